@@ -1,0 +1,33 @@
+"""The entry point: the table of commands, and how errors become exit codes."""
+
+import os
+import sys
+
+import typer
+
+from spansieve.core.errors import InputError, SpansieveError
+
+COMMANDS = []
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for command in COMMANDS:
+    app.command()(command)
+
+
+@app.callback()
+def spansieve() -> None:
+    """Span-based named entity recognition."""
+
+
+def main() -> None:
+    try:
+        app()
+    except BrokenPipeError:
+        # The reader has gone, as after `| head`. Keep Python from complaining as it flushes.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except (SpansieveError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,37 @@
+"""Errors that are shown to people as one message, without a traceback."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class SpansieveError(Exception):
+    """Work could not be finished. The message says why, and what is left."""
+
+
+class InputError(SpansieveError, ValueError):
+    """Bad input or usage. The message gives the place, the value and the remedy."""
+
+
+def quote(value: object, limit: int = 80) -> str:
+    """Show a user's value in a message: escaped, and short enough to read."""
+    shown = repr(value)
+    return shown if len(shown) <= limit else shown[: limit - 1] + "…"
+
+
+def suggest(value: object, known: Iterable[str]) -> str:
+    """The remedy for an unknown name."""
+    names = list(known)
+    close = difflib.get_close_matches(str(value), names, n=1)
+    return f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(names)}."
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"{purpose} needs {module}. In spansieve's folder, run: pip install '.[{extra}]'"
+        ) from error

@@ -1,0 +1,86 @@
+"""Groups of options, declared once for Python keywords, TOML keys and command-line flags."""
+
+import math
+import operator
+import types
+from collections.abc import Callable, Mapping
+from dataclasses import Field, dataclass, field, fields
+from typing import Any, Self, TypeVar, get_args, get_origin
+
+from spansieve.core.errors import InputError, quote, suggest
+
+T = TypeVar("T")
+
+_BOUNDS: dict[str, Callable[[Any, Any], bool]] = {
+    "at_least": operator.ge,
+    "above": operator.gt,
+    "at_most": operator.le,
+    "below": operator.lt,
+}
+_KIND_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text", tuple: "a list of names"}
+
+
+def option(default: T, help: str, *, choices: tuple[str, ...] = (), **bounds: float) -> T:
+    """A field of type bool, int, float, str or tuple[str, ...], each with or without None."""
+    return field(default=default, metadata={"help": help, "choices": choices, "bounds": bounds})
+
+
+def kind_of(declared: Field[Any]) -> type:
+    """The type of an option, without None."""
+    hint = get_args(declared.type)[0] if isinstance(declared.type, types.UnionType) else declared.type
+    kind: type = get_origin(hint) or hint  # type: ignore[assignment]
+    return kind
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Checks every value against its declaration."""
+
+    def __post_init__(self) -> None:
+        for declared in fields(self):
+            value = getattr(self, declared.name)
+            if value is not None or declared.default is not None:
+                object.__setattr__(self, declared.name, _checked(declared, value))
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [declared.name for declared in fields(cls)]
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        """Refuses names that are not options of this group."""
+        for name in values:
+            if name not in cls.names():
+                raise InputError(f"There is no option {quote(name)}. {suggest(name, cls.names())}")
+        return cls(**values)
+
+    @classmethod
+    def take(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Remove this group's options from `values`, and return them."""
+        return {name: values.pop(name) for name in cls.names() if name in values}
+
+
+def _checked(declared: Field[Any], value: Any) -> Any:
+    kind, problem = kind_of(declared), f"{flag(declared.name)} is {quote(value)}."
+    if kind is tuple and isinstance(value, str):
+        value = [name.strip() for name in value.split(",")]
+    if kind is tuple and isinstance(value, list | tuple):
+        return tuple(str(name) for name in value)
+    if kind is str and (hasattr(value, "__fspath__") or type(value) is int):
+        value = str(value)
+    if kind is float and type(value) is int:
+        value = float(value)
+    is_kind = isinstance(value, kind) and isinstance(value, bool) == (kind is bool)
+    if not is_kind or (kind is float and not math.isfinite(value)):
+        raise InputError(f"{problem} Give {_KIND_NAMES[kind]}.")
+    choices, bounds = declared.metadata["choices"], declared.metadata["bounds"]
+    if choices and value not in choices:
+        raise InputError(f"{problem} {suggest(value, choices)}")
+    if not all(_BOUNDS[name](value, bound) for name, bound in bounds.items()):
+        limits = " and ".join(f"{name.replace('_', ' ')} {bound}" for name, bound in bounds.items())
+        raise InputError(f"{problem} It must be {limits}.")
+    return value

@@ -1,0 +1,1 @@
+"""Prediction: everything after the network, free of torch."""
