@@ -1,0 +1,157 @@
+"""What is in a data set, and what is doubtful in it."""
+
+import logging
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from spansieve.core.document import Document, Entity, Range
+from spansieve.core.errors import quote
+from spansieve.formats.problems import Problem
+from spansieve.formats.segments import Segments, segment
+
+logger = logging.getLogger(__name__)
+
+# Training says these itself, with the switch that applies to its model.
+_LEFT_TO_TRAINING = ("no_entities", "overlap", "misaligned_entity")
+
+
+@dataclass
+class Report:
+    documents: int = 0
+    sentences: int = 0
+    words: int = 0
+    labels: Counter[str] = field(default_factory=Counter)
+    widths: Counter[int] = field(default_factory=Counter)
+    problems: list[Problem] = field(default_factory=list)
+
+    def by_kind(self) -> dict[str, list[Problem]]:
+        kinds = defaultdict(list)
+        for problem in self.problems:
+            kinds[problem.kind].append(problem)
+        return dict(kinds)
+
+    def warn(self) -> None:
+        """Log a line for each kind of problem."""
+        for kind, problems in self.by_kind().items():
+            if kind not in _LEFT_TO_TRAINING:
+                more = f" ({len(problems):,} of this kind; `spansieve check` lists them)" if problems[1:] else ""
+                logger.warning("%s%s", problems[0], more)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "documents": self.documents,
+            "sentences": self.sentences,
+            "words": self.words,
+            "entities": self.labels.total(),
+            "labels": dict(self.labels.most_common()),
+            "widths": {str(width): count for width, count in sorted(self.widths.items())},
+            "problems": [problem.to_dict() for problem in self.problems],
+        }
+
+
+def check_documents(documents: Iterable[Document], others: Mapping[str, Sequence[Document]] = {}) -> Report:
+    """`others` are the other splits, by name, which should share no sentence with these documents."""
+    report, elsewhere = Report(), _sentences_of(others)
+    # For each phrase and label: how often, and where first.
+    phrases: dict[str, Counter[str]] = defaultdict(Counter)
+    first_places: dict[tuple[str, str], str] = {}
+    source = "the data"
+    for document in documents:
+        segments, source = segment(document), document.source or source
+        report.documents += 1
+        report.sentences += len(segments.sentences)
+        report.words += len(segments.words)
+        for entity in document.entities:
+            start, end = segments.covering(entity)
+            report.labels[entity.label] += 1
+            report.widths[end - start] += 1
+            phrases[entity.text][entity.label] += 1
+            if (entity.text, entity.label) not in first_places:
+                first_places[entity.text, entity.label] = segments.place(entity.start)
+            if not segments.is_aligned(entity):
+                report.problems.append(_misaligned(entity, segments))
+        report.problems += _overlaps(segments)
+        report.problems += _shared(segments, elsewhere)
+    if not report.labels:
+        message = "there are no entities. If the file has some, give --tag-column or --format."
+        report.problems.append(Problem("no_entities", source, message))
+    report.problems += _similar_labels(report.labels, first_places)
+    report.problems += _inconsistent(phrases, first_places)
+    return report
+
+
+def _misaligned(entity: Entity, segments: Segments) -> Problem:
+    start, end = segments.covering(entity)
+    around = segments.document.text[segments.words[start][0] : segments.words[end - 1][1]] if start < end else ""
+    message = (
+        f"the entity {quote(entity.text)} does not start and end with its words, {quote(around)}. Check its offsets."
+    )
+    return Problem("misaligned_entity", segments.place(entity.start), message)
+
+
+def _overlaps(segments: Segments) -> Iterator[Problem]:
+    furthest: Entity | None = None
+    for entity in sorted(segments.document.entities, key=lambda entity: (entity.start, -entity.end)):
+        if furthest and entity.start < furthest.end:
+            relation = "lies within" if entity.end <= furthest.end else "crosses"
+            message = (
+                f"{quote(entity.text)} ({quote(entity.label)}) {relation} "
+                f"{quote(furthest.text)} ({quote(furthest.label)}). A flat model learns only one of them."
+            )
+            yield Problem("overlap", segments.place(entity.start), message)
+        if furthest is None or entity.end > furthest.end:
+            furthest = entity
+
+
+def _sentence_key(text: str, sentence: Range) -> str:
+    """The same however the sentence was split into words."""
+    return "".join(text[sentence[0] : sentence[1]].split())
+
+
+def _sentences_of(splits: Mapping[str, Sequence[Document]]) -> dict[str, str]:
+    places: dict[str, str] = {}
+    for name, documents in splits.items():
+        for segments in map(segment, documents):
+            for sentence in segments.sentences:
+                place = segments.place(sentence[0])
+                described = place if place.startswith(f"{name}:") else f"{name} ({place})"
+                places.setdefault(_sentence_key(segments.document.text, sentence), described)
+    return places
+
+
+def _shared(segments: Segments, elsewhere: Mapping[str, str]) -> Iterator[Problem]:
+    text = segments.document.text
+    for start, end in segments.sentences if elsewhere else ():
+        if other := elsewhere.get(_sentence_key(text, (start, end))):
+            message = f"the sentence {quote(text[start:end])} is also in {other}, which flatters the scores there."
+            yield Problem("shared_sentence", segments.place(start), message)
+
+
+def _similar_labels(labels: Counter[str], first_places: Mapping[tuple[str, str], str]) -> Iterator[Problem]:
+    places = {label: place for (_, label), place in reversed(list(first_places.items()))}
+    commonest: dict[str, str] = {}
+    for label, count in labels.most_common():
+        plain = re.sub(r"[\s_.-]+", "", label.casefold()).replace("isation", "ization").removesuffix("s")
+        key = {"per": "person", "org": "organization", "loc": "location"}.get(plain, plain)
+        usual = commonest.setdefault(key, label)
+        if usual != label:
+            message = (
+                f"the labels {quote(label)} ({count:,}) and {quote(usual)} ({labels[usual]:,}) look like one. "
+                "They are learnt and scored as two, unless you spell them alike."
+            )
+            yield Problem("similar_labels", places[label], message)
+
+
+def _inconsistent(phrases: Mapping[str, Counter[str]], places: Mapping[tuple[str, str], str]) -> Iterator[Problem]:
+    for phrase, labels in phrases.items():
+        if len(labels) > 1:
+            (usual, most), *rarer = labels.most_common()
+            for label, count in rarer:
+                message = (
+                    f"{quote(phrase)} is {quote(label)} here ({count:,} in all), and {quote(usual)} at "
+                    f"{places[phrase, usual]} ({most:,} in all). That is right only if its meaning differs."
+                )
+                yield Problem("inconsistent_label", places[phrase, label], message)

@@ -1,0 +1,176 @@
+"""Which column of a word-a-row file holds what."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+
+from spansieve.core.errors import InputError, quote, suggest
+from spansieve.core.tags import OUTSIDE
+from spansieve.formats.reading import Reading
+from spansieve.formats.tag_values import NO_TAG, is_integer, parse_tag, parse_tags
+
+Row = tuple[int, list[str]]
+"""A line number and its cells."""
+
+MAX_COLUMNS = 200
+
+WORD_NAMES = ("word", "words", "token", "tokens", "form", "orth", "tokentext", "char", "character")
+TEXT_NAMES = ("text", "content", "body", "sentence", "document", "message", "tweet", "review", "abstract", "data")
+_TAG_NAME = re.compile(
+    r"(conll2003|true|gold)?(ner?|bio|iob2?|entity|entities|)_?(tags?|labels?|ner?|bio|iob2?|entity)\d*"
+)
+_SENTENCE_NAME = re.compile(r"(sentence|sent|s)(id|idx|index|no|nr|num|number)|sentence|sent")
+_DOCUMENT_NAME = re.compile(r"(document|doc)(id|idx|index|no|nr|num|number)?")
+_NUMBERS = re.compile(r"[\d\W_]*\d[\d\W_]*")
+_SYNTAX = re.compile(
+    r"NP|VP|PP|ADVP|ADJP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC|AP|"
+    r"NOUN|VERB|ADJ|ADV|ADP|DET|PRON|PROPN|PUNCT|AUX|NNP?S?|VB[DGNPZ]?|JJ[RS]?|DT|IN|RB|PRP|CC"
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    word: int
+    tags: Sequence[int]
+    width: int
+    sentence: int | None = None
+    document: int | None = None
+    has_header: bool = False
+
+
+def plain_name(cell: str) -> str:
+    """A header without its letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", cell.casefold())
+
+
+def is_header(cells: Sequence[str], reading: Reading) -> bool:
+    names, options = [plain_name(cell) for cell in cells], reading.options
+    given = f"{options.word_column or ''},{options.tag_column or ''},{options.sentence_column or ''}".split(",")
+    if any(plain_name(name) in names for name in given if name and not is_integer(name.strip())):
+        return True
+    if any(cell in ("O", "o") or cell[:2] in ("B-", "I-", "E-", "S-") for cell in cells):
+        return False
+    return any(name in (*WORD_NAMES, "text") for name in names) or any(_TAG_NAME.fullmatch(name) for name in names[1:])
+
+
+def find_column(given: str, option: str, header: Sequence[str], width: int, file: str) -> int:
+    given = given.strip()
+    for names, wanted in ((list(header), given), ([plain_name(name) for name in header], plain_name(given))):
+        if wanted and wanted in names:
+            return names.index(wanted)
+    if is_integer(given) and 1 <= int(given) <= width:
+        return int(given) - 1
+    remedy = suggest(given, map(ascii_safe, header)) if header else f"Give a number from 1 to {width}."
+    raise InputError(f"{file}: {option} is {quote(given)}, and there is no such column. {remedy}")
+
+
+def ascii_safe(name: str) -> str:
+    return name if name.isprintable() else quote(name)
+
+
+def find_layout(rows: Sequence[Row], header: Sequence[str], reading: Reading) -> Layout:
+    options = reading.options
+    widths = Counter(len(cells) for _, cells in rows)
+    if max(widths) > MAX_COLUMNS:
+        line = next(line for line, cells in rows if len(cells) > MAX_COLUMNS)
+        raise InputError(f"{reading.place(line)}: more than the limit of {MAX_COLUMNS} columns. Give a word a line.")
+    columns = list(zip_longest(*(cells for _, cells in rows), fillvalue=""))
+    columns += [("",) * len(rows)] * (len(header) - len(columns))
+    counts = [Counter(column) for column in columns]
+    names = [plain_name(name) for name in header][: len(columns)]
+
+    def given(value: str | None, option: str) -> list[int]:
+        parts = [] if value is None else [value] if value in header else value.split(",")
+        return [find_column(part, option, header, len(columns), reading.name) for part in parts]
+
+    def named(pattern: re.Pattern[str]) -> list[int]:
+        return [index for index, name in enumerate(names) if pattern.fullmatch(name)]
+
+    words = given(options.word_column, "--word-column") or named(re.compile("|".join(WORD_NAMES)))
+    tags = given(options.tag_column, "--tag-column") or _tag_columns(counts, words[:1], named(_TAG_NAME), reading)
+    if not tags and not reading.texts_only:
+        raise InputError(
+            f"{reading.place(rows[0][0])}: no column holds tags such as O and B-PER; this line has "
+            f"{quote(rows[0][1])}. Add the tags, or give --tag-column or --separator."
+        )
+    if reading.tag_pair is not None:
+        if len(tags) < 2:
+            raise InputError(
+                f"{reading.name}: there is one column of tags. Give a file of predictions too, "
+                "or one file with the gold tags and then the predicted tags on each line."
+            )
+        others, tags = tags, [tags[reading.tag_pair - 2]]
+    else:
+        others = tags
+        _note_syntax(tags, counts, reading.place(rows[0][0]), reading)
+    sentence = given(options.sentence_column, "--sentence-column") or named(_SENTENCE_NAME)
+    document = named(_DOCUMENT_NAME)
+    word = words[0] if words else _word_column(counts, [*others, *sentence, *document], names, reading)
+    if not sentence and not any(b[0] - a[0] > 1 for a, b in pairwise(rows)):
+        sentence = [index for index in range(word) if index not in others and _comes_in_runs(columns[index])][-1:]
+    width = len(header) or max(widths, key=lambda width: (widths[width], width))
+    return Layout(word, tags, width, sentence[0] if sentence else None, document[0] if document else None, bool(header))
+
+
+def _tag_columns(counts: Sequence[Counter[str]], words: list[int], named: list[int], reading: Reading) -> list[int]:
+    others = [index for index in range(len(counts)) if index not in words]
+    found = [index for index in others if _holds_tags(counts[index])]
+    if len(found) == len(counts) > 1:
+        found = found[1:]  # the words themselves look like tags
+    entities = [index for index in found if not _is_syntax(counts[index])]
+    if entities and (reading.tag_pair is None or len(entities) > 1):
+        return entities
+    bare = [i for i in others if i not in found and (i or len(counts) > 1) and _holds_bare_labels(counts[i])]
+    named = [index for index in named if index in others and index not in found]
+    if chosen := sorted({*entities, *bare}) if bare else named[-1:] or found:
+        return chosen
+    # Integers are taken for tags so that the message can ask for their names.
+    return [i for i in others[-1:] if i and all(map(is_integer, counts[i])) and "0" in counts[i]]
+
+
+def _holds_tags(values: Counter[str]) -> bool:
+    filled = {value: count for value, count in values.items() if value and value not in NO_TAG}
+    if len(filled) > 5000:
+        return False
+    tags = sum(count for value, count in filled.items() if parse_tag(value))
+    features = sum(count for value, count in filled.items() if "=" in value and not parse_tag(value))
+    return tags > 0 and 2 * tags >= sum(filled.values()) - features
+
+
+def _holds_bare_labels(values: Counter[str]) -> bool:
+    return 5 * values["O"] >= values.total() or {"B"} <= set(values) <= {"B", "I", "O"}
+
+
+def _is_syntax(values: Counter[str]) -> bool:
+    tags = {value: tag for value, tag in parse_tags(values).items() if tag and tag != OUTSIDE}
+    syntactic = sum(values[value] for value, (_, label) in tags.items() if _SYNTAX.fullmatch(label))
+    return 2 * syntactic > sum(values[value] for value in tags)
+
+
+def _note_syntax(tags: Sequence[int], counts: Sequence[Counter[str]], place: str, reading: Reading) -> None:
+    for index in tags:
+        if _is_syntax(counts[index]) and not reading.texts_only:
+            message = (
+                f"column {index + 1} was read as entities, but {quote(counts[index].most_common(1)[0][0])} and the "
+                "rest look like syntactic chunks or parts of speech. If it is the wrong column, give --tag-column."
+            )
+            reading.note("wrong_tag_column", place, message)
+
+
+def _word_column(counts: Sequence[Counter[str]], taken: Collection[int], names: list[str], reading: Reading) -> int:
+    free = [index for index in range(len(counts)) if index not in taken]
+    if not free:
+        raise InputError(f"{reading.name}: there is no column of words. Add one, or give --separator.")
+    if "text" in names and names.index("text") in free:
+        return names.index("text")
+    variety = {index: sum(not _NUMBERS.fullmatch(value) for value in counts[index] if value) for index in free}
+    return next(index for index in free if 2 * variety[index] >= max(variety.values()))
+
+
+def _comes_in_runs(column: Sequence[str]) -> bool:
+    """As sentence numbers do, whether they stand on every word or only on the first."""
+    filled = [value for value in column if value]
+    changes = sum(before != after for before, after in pairwise(filled))
+    return changes == len(set(filled)) - 1 and 0 < changes < len(column) / 2

@@ -1,0 +1,112 @@
+"""Character offsets as other tools count them, and how to tell when they are not code points."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import accumulate
+
+from spansieve.core.document import Entity
+from spansieve.core.errors import InputError, quote
+from spansieve.formats.entities import Mark, make_entities
+from spansieve.formats.reading import Reading
+
+_UNITS = {"utf-16": "UTF-16 units, as JavaScript and Java do", "utf-8": "UTF-8 bytes"}
+
+
+def place_marks(text: str, marks: Sequence[Mark], reading: Reading, id: object = None) -> list[Entity]:
+    """The entities of a text. Never guesses another way of counting, but names the one that would fit."""
+    if not marks:
+        return []
+    options = reading.options
+    units, ends = options.offsets or "code-points", options.ends or "exclusive"
+    placed = _converted(text, marks, units, ends)
+    for mark, converted in zip(marks, placed, strict=True):
+        if not _fits(text, converted):
+            raise InputError(f"{_misfit(text, mark, converted, reading)} {_remedy(text, marks, units, ends)}")
+    unconfirmed = [mark for mark in placed if mark.quoted is None]
+    ragged = [mark for mark in unconfirmed if not _is_clean(text, mark)]
+    if ragged and options.offsets is None and not text.isascii():
+        for other in _UNITS:
+            shifted = _converted(text, marks, other, ends)
+            is_evident = other == "utf-16" or sum(_cuts_word(text, mark.start) for mark in ragged) > 1
+            if is_evident and all(_fits(text, mark) and _is_clean(text, mark) for mark in shifted):
+                raise InputError(
+                    f"{reading.place(ragged[0].line)}: the entity {quote(text[ragged[0].start : ragged[0].end])} is "
+                    f"off its words, and the offsets seem to count {_UNITS[other]}. "
+                    f"Give --offsets {other}, or --offsets code-points to read them as they are."
+                )
+    if options.ends is None:
+        reading.tally["offset spans"] += len(placed)
+        for mark in unconfirmed:
+            if _cuts_word(text, mark.end) and not _cuts_word(text, mark.end + 1):
+                reading.tally["one short"] += 1
+                reading.tally["first one short"] = reading.tally["first one short"] or mark.line
+    return make_entities(text, placed, reading, id)
+
+
+def refuse_inclusive_ends(reading: Reading) -> None:
+    """Call at the end of a file: one entity that lacks its last letter is a slip, but most of them are a convention."""
+    short, spans = reading.tally["one short"], reading.tally["offset spans"]
+    if 2 * short > spans:
+        place = reading.place(reading.tally["first one short"])
+        message = (
+            f"{short} of {spans} entities stop one character before the end of a word, so ends seem to be inclusive. "
+            "Give --ends inclusive, or --ends exclusive to read them as they are."
+        )
+        if short > 1:
+            raise InputError(f"{place}: {message}")
+        reading.note("inclusive_ends", place, message)
+
+
+def _converted(text: str, marks: Sequence[Mark], units: str, ends: str) -> Sequence[Mark]:
+    if ends == "inclusive":
+        marks = [mark._replace(end=mark.end + 1) for mark in marks]
+    if units == "code-points" or text.isascii():
+        return marks
+    limits = (0xFFFF,) if units == "utf-16" else (0x7F, 0x7FF, 0xFFFF)
+    starts = list(accumulate((1 + bisect_left(limits, ord(character)) for character in text), initial=0))
+
+    def index(offset: int) -> int:
+        found = bisect_left(starts, offset)
+        return found if found < len(starts) and starts[found] == offset else -1
+
+    return [mark._replace(start=index(mark.start), end=index(mark.end)) for mark in marks]
+
+
+def _fits(text: str, mark: Mark) -> bool:
+    if not 0 <= mark.start < mark.end <= len(text):
+        return False
+    found = text[mark.start : mark.end]
+    # Tools trim, fold or escape the white space in their copy of the text.
+    return mark.quoted in (None, found) or found.split() == (mark.quoted or "").replace("\\n", " ").split()
+
+
+def _cuts_word(text: str, offset: int) -> bool:
+    """Scripts from Thai onwards are often written without spaces, so they give no evidence."""
+    pair = text[offset - 1 : offset + 1] if offset > 0 else ""
+    return len(pair) == 2 and pair.isalnum() and max(pair) < "\u0e00"
+
+
+def _is_clean(text: str, mark: Mark) -> bool:
+    is_padded = text[mark.start].isspace() or text[mark.end - 1].isspace()
+    return not (is_padded or _cuts_word(text, mark.start) or _cuts_word(text, mark.end))
+
+
+def _misfit(text: str, mark: Mark, converted: Mark, reading: Reading) -> str:
+    entity = f"{reading.place(mark.line)}: the {quote(mark.label)} entity at {quote(mark.start)}:{quote(mark.end)}"
+    if not 0 <= converted.start < converted.end <= len(text):
+        return f"{entity} is empty, or does not fit the text's {len(text):,} characters."
+    return f"{entity} says {quote(mark.quoted)} where the text has {quote(text[converted.start : converted.end])}."
+
+
+def _remedy(text: str, marks: Sequence[Mark], units: str, ends: str) -> str:
+    def all_fit(text: str, units: str, ends: str) -> bool:
+        shifted = _converted(text, marks, units, ends)
+        return all(_fits(text, mark) and (mark.quoted is not None or _is_clean(text, mark)) for mark in shifted)
+
+    other_ends = "inclusive" if ends == "exclusive" else "exclusive"
+    for other in ("code-points", *_UNITS):
+        if other != units and all_fit(text, other, ends):
+            return f"The offsets seem to count {_UNITS.get(other, 'code points')}. Give --offsets {other}."
+    if all_fit(text, units, other_ends):
+        return f"The ends seem to be {other_ends}. Give --ends {other_ends}."
+    return "Correct it: offsets count Unicode code points from 0, and ends are exclusive (see --offsets and --ends)."

@@ -1,0 +1,64 @@
+"""Records from JSON, Parquet or Python, each read according to its shape."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from spansieve.core.document import Document
+from spansieve.core.errors import InputError, quote
+from spansieve.formats import native
+from spansieve.formats.fields import Record
+from spansieve.formats.json_values import json_values
+from spansieve.formats.reading import Reading
+from spansieve.formats.source import Source
+
+# The first shape that a record has is the one that it is read as.
+SHAPES: list[tuple[Callable[[Record, Reading], bool], Callable[[Record, int, Reading], Iterator[Document]]]] = [
+    (native.has_text, native.read_offsets),
+]
+
+
+def read_json(source: Source, reading: Reading) -> Iterator[Document]:
+    return read_records(json_values(source), reading)
+
+
+def read_records(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Document]:
+    for line, value in values:
+        if isinstance(value, Document):
+            yield value
+            continue
+        record = _as_record(value, reading.place(line))
+        read = next((read for has_shape, read in SHAPES if has_shape(record, reading)), None)
+        if read is not None:
+            yield from read(record, line, reading)
+        elif (key := _wrapper_key(record)) is not None:
+            yield from read_records(((line, inner) for inner in record[key]), reading)
+        else:
+            wanted = reading.options.text_column or reading.options.word_column or "text"
+            raise InputError(
+                f"{reading.place(line)}: the record has no {quote(wanted)}; its keys are {quote(list(record), 200)}. "
+                "Add it, or name the key of the text with --text-column, or that of the words with --word-column."
+            )
+
+
+def _as_record(value: Any, place: str) -> Record:
+    if isinstance(value, Mapping):
+        return value
+    if isinstance(value, str):
+        return {"text": value}
+    if isinstance(value, list | tuple) and len(value) == 2 and isinstance(value[0], str):  # spaCy's tuples
+        text, annotation = value
+        return (
+            {**annotation, "text": text} if isinstance(annotation, Mapping) else {"text": text, "entities": annotation}
+        )
+    raise InputError(f'{place}: the record is {quote(value)}. Give an object, such as {{"text": "Ada moved."}}.')
+
+
+def _wrapper_key(record: Record) -> str | None:
+    """The key of the records in an export such as {"classes": […], "annotations": […]}."""
+    keys = [
+        key
+        for key, value in record.items()
+        if key in ("annotations", "data", "documents", "examples", "records", "rows", "tasks")
+        and isinstance(value, list)
+    ]
+    return keys[0] if len(keys) == 1 else None

@@ -1,0 +1,181 @@
+"""A file or standard input as a stream of text, whatever its compression and encoding."""
+
+import codecs
+import gzip
+import io
+import re
+import sys
+import zlib
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+from typing import Self, cast
+
+from spansieve.core.errors import InputError, quote
+
+STANDARD_INPUT = "<stdin>"
+HEAD = 1 << 16
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+
+
+class Source:
+    """Can be read once, but `head` and `first_line` look ahead without using anything up.
+
+    Nothing waits for more input than it needs, so that a pipe is answered line by line.
+    """
+
+    def __init__(self, path: Path | None, encoding: str | None, note: Callable[[str, str, str], None]) -> None:
+        self.path, self.name = path, STANDARD_INPUT if path is None else str(path)
+        names = Path(self.name.lower().removesuffix(".gz"))
+        self.suffix = names.suffix
+        self._note, self._files = note, ExitStack()
+        self._blocks = self._read_blocks()
+        self.magic = next(self._blocks, b"")
+        self._decoded = self._decode(encoding or _marked_encoding(self.magic))
+        self._ahead: deque[str] = deque()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._files.close()
+
+    def binary(self) -> Path | io.BytesIO:
+        """For libraries that need to seek."""
+        if self.path and self.path.is_file() and not self._is_compressed:
+            return self.path
+        return io.BytesIO(b"".join(chain([self.magic], self._blocks)))
+
+    def head(self) -> str:
+        """The start of the text: all of it, or at least HEAD characters."""
+        return self._look_ahead(lambda text: False)
+
+    def first_line(self) -> str:
+        """The first line that is not blank, or its start if it is very long."""
+        return self._look_ahead(lambda text: "\n" in text.lstrip()).lstrip().partition("\n")[0].rstrip()
+
+    def text(self, limit: int, remedy: str) -> str:
+        parts, size = [], 0
+        for part in self._parts():
+            parts.append(part)
+            size += len(part)
+            if size > limit:
+                raise InputError(f"{self.name}: the text is longer than the limit of {limit:,} characters. {remedy}")
+        return "".join(parts)
+
+    def lines(self, limit: int) -> Iterator[str]:
+        """Lines without their ends. Only line feeds end them, unless the file has carriage returns instead."""
+        pending: list[str] = []
+        size, count, newline = 0, 0, ""
+        for part in self._parts():
+            if not newline and ("\n" in part or "\r" in part[:-1]):
+                newline = "\n" if "\n" in part else "\r"
+            *complete, rest = part.split(newline or "\n")
+            size += len(complete[0].rstrip("\r")) if complete else len(rest)
+            if size > limit:
+                raise InputError(
+                    f"{self.name}:{count + 1}: the line is longer than the limit of {limit:,} characters. "
+                    "Split it, or check that this is the right file."
+                )
+            if complete:
+                complete[0] = "".join(pending) + complete[0]
+                pending, size, count = [], len(rest), count + len(complete)
+                for line in complete:
+                    yield line.rstrip("\r")
+            pending.append(rest)
+        if last := "".join(pending):
+            yield last.rstrip("\r")
+
+    def _look_ahead(self, is_enough: Callable[[str], bool]) -> str:
+        text = "".join(self._ahead)
+        while len(text) < HEAD and not is_enough(text) and (part := next(self._decoded, None)) is not None:
+            self._ahead.append(part)
+            text += part
+        return text
+
+    def _parts(self) -> Iterator[str]:
+        while self._ahead:
+            yield self._ahead.popleft()
+        yield from self._decoded
+
+    def _read_blocks(self) -> Iterator[bytes]:
+        try:
+            opened = sys.stdin.buffer if self.path is None else self._files.enter_context(self.path.open("rb"))
+            stream = cast(io.BufferedReader, opened if hasattr(opened, "peek") else io.BufferedReader(opened))  # type: ignore[type-var]
+            self._is_compressed = stream.peek(2).startswith(b"\x1f\x8b")
+            read = self._files.enter_context(gzip.open(stream)).read1 if self._is_compressed else stream.read1  # noqa: SIM115
+            while block := read(HEAD):
+                yield block
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise InputError(f"{self.name}: the gzip data is damaged ({error}). Get a new copy.") from error
+        except OSError as error:
+            self._files.close()
+            raise InputError(
+                f"{self.name}: cannot be read ({error.strerror}). Check the path and its rights."
+            ) from error
+
+    def _decode(self, encoding: str | None) -> Iterator[str]:
+        decoder, line, is_ascii, is_first = _decoder(encoding or "utf-8"), 1, True, True
+        guessed_western = False
+        for block in chain([self.magic], self._blocks, [b""]):
+            held = decoder.getstate()[0]
+            try:
+                if guessed_western and not _is_western(block):
+                    raise InputError(
+                        f"{self.name}:{line}: from here on, the file is not in the encoding that it began in. "
+                        "Save it as UTF-8, or give --encoding."
+                    )
+                text = decoder.decode(block, final=not block)
+            except UnicodeDecodeError as error:
+                place = f"{self.name}:{line + error.object[: error.start].count(10)}"
+                if encoding or not is_ascii or not _is_western(held + block):
+                    raise InputError(
+                        f"{place}: the bytes {error.object[error.start : error.end]!r} are not {encoding or 'utf-8'}. "
+                        "Save the file as UTF-8, or give --encoding, such as cp1252, cp1256 or gb18030."
+                    ) from error
+                self._note("encoding", place, "not UTF-8, so read as Windows-1252. If that is wrong, give --encoding.")
+                decoder, guessed_western = _decoder("cp1252"), True
+                text = decoder.decode(held + block)
+            except UnicodeError as error:
+                raise InputError(f"{self.name}: cannot be read as {encoding} ({error}). Check --encoding.") from error
+            if text:
+                text, is_first = text.removeprefix("\ufeff") if is_first else text, False
+                line, is_ascii = line + text.count("\n"), is_ascii and text.isascii()
+                yield text
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+    try:
+        "".encode(encoding)  # refuses codecs that are not text encodings, such as base64
+        return codecs.getincrementaldecoder(encoding)()
+    except (LookupError, ValueError) as error:
+        raise InputError(f"--encoding is {quote(encoding)}. Give a name such as utf-8, cp1252 or gb18030.") from error
+
+
+def _marked_encoding(start: bytes) -> str | None:
+    for mark, encoding in _MARKS:
+        if start.startswith(mark):
+            return encoding
+    # UTF-16 without a mark: spaces, digits and Latin letters leave zeros in every other byte.
+    even, odd = start[0::2].count(0), start[1::2].count(0)
+    if max(even, odd) > max(1, len(start) // 10) and min(even, odd) * 10 < max(even, odd):
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return None
+
+
+def _is_western(block: bytes) -> bool:
+    """Whether this can be Windows-1252, rather than another script or UTF-8 with a damaged byte."""
+    if re.search(rb"[\x81\x8d\x8f\x90\x9d]|[\xc0-\xff]{4}|[\x80-\xff]{8}", block):
+        return False
+    as_utf8 = block.decode("utf-8", "replace")
+    invalid = as_utf8.count("\ufffd")
+    return (len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - invalid) * 10 <= invalid

@@ -1,0 +1,82 @@
+"""Tags and labels as files spell them."""
+
+import re
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from spansieve.core.errors import InputError, quote
+from spansieve.core.tags import OUTSIDE, Tag, split_tag
+from spansieve.formats.reading import Reading
+
+NO_TAG = frozenset({"_", "-", "--"})
+UNTYPED_LABEL = "ENTITY"
+
+_FEATURE = re.compile(r"(?:^|\|)(?:ne|ner|name|entity)=([^|]+)", re.IGNORECASE)
+_SUFFIXED = re.compile(r"(.+)[-_]([BIESLUM])")
+_INTEGER = re.compile(r"[0-9]{1,6}")
+
+
+def parse_tag(value: str) -> Tag | None:
+    """`B-PER`, `PER-B`, or CoNLL-U's `NE=B-PER|SpaceAfter=No`."""
+    if feature := _FEATURE.search(value):
+        value = feature[1]
+    if tag := split_tag(value):
+        return tag
+    suffixed = _SUFFIXED.fullmatch(value)
+    return split_tag(f"{suffixed[2]}-{suffixed[1]}") if suffixed else None
+
+
+def is_integer(value: str) -> bool:
+    return bool(_INTEGER.fullmatch(value))
+
+
+def parse_tags(values: Iterable[str], names: Collection[str] | None = None) -> dict[str, Tag | None]:
+    """The meaning of each distinct value of a column: None for those that are not tags.
+
+    In a column without any prefixed tag, B, I and O mark entities of one type, and bare labels are the IO scheme.
+    """
+    numbered = {str(number): name for number, name in enumerate(names or ())}
+    spelt = {value: numbered.get(value, value) for value in values}
+    known = {*spelt.values(), *numbered.values()}
+    parsed = {name: OUTSIDE if name in NO_TAG else parse_tag(name) for name in known}
+    if any(_FEATURE.search(name) for name in known):
+        parsed = {name: tag or (OUTSIDE if "=" in name else None) for name, tag in parsed.items()}
+    bare = {name for name, tag in parsed.items() if tag is None and name and not is_integer(name)}
+    if not any(tag and tag[1] for tag in parsed.values()):
+        untyped = {name: split_tag(f"{name}-{UNTYPED_LABEL}") if len(name) == 1 else None for name in bare}
+        malformed = {name for name in bare if name[1:] in ("-", "_")}
+        parsed |= untyped if all(untyped.values()) else {name: ("I", name) for name in bare - malformed}
+    return {value: parsed[name] for value, name in spelt.items()}
+
+
+def not_a_tag(value: str, place: str, reading: Reading, option: str = "--tag-column") -> InputError:
+    names = reading.options.tag_names
+    if is_integer(value) and names:
+        return InputError(f"{place}: the tag is {value}, but --tag-names has only {len(names)} names, counted from 0.")
+    if is_integer(value):
+        return InputError(
+            f"{place}: the tag is the integer {value}, and nothing says what it stands for. "
+            "Give the names in order from 0, as in --tag-names O,B-PER,I-PER."
+        )
+    return InputError(
+        f"{place}: {quote(value)} is not a tag. Write O, or a prefix and a label as in B-PER. "
+        f"If the tags are elsewhere, give {option}."
+    )
+
+
+def parse_label(value: Any, line: int, reading: Reading) -> str:
+    """The label of a span, which some tools give as a number or as a list of one."""
+    if isinstance(value, list | tuple) and len(value) == 1:
+        value = value[0]
+    if type(value) is int:
+        names = reading.options.tag_names
+        if names and not 0 <= value < len(names):
+            raise InputError(f"{reading.place(line)}: the label is {value}, but --tag-names has {len(names)} names.")
+        if names:
+            return names[value]
+        message = f"labels are integers, such as {value}, and were kept as strings. --tag-names gives them names."
+        reading.note_once("integer_labels", reading.place(line), message)
+        return str(value)
+    if not isinstance(value, str) or not value.strip():
+        raise InputError(f"{reading.place(line)}: an entity's label is {quote(value)}. Give a name, such as 'PER'.")
+    return value.strip()
