@@ -1,0 +1,1 @@
+"""The algorithms of `spansieve.structures` as differentiable functions and torch modules."""

@@ -1,0 +1,42 @@
+"""The linear-chain CRF as a torch module."""
+
+import numpy as np
+from torch import Tensor
+
+from spansieve.nn.layers.markov import MarkovLayer
+from spansieve.nn.layers.tensors import Lengths, checked_lengths, to_array, to_tensor
+from spansieve.structures import chain
+from spansieve.structures._arrays import WORD_AXES, Ints, check_range, integers
+
+
+class LinearChainCRF(MarkovLayer):
+    """A distribution over tag sequences, from (B, N, T) scores. Without `lengths`, every row is N words long."""
+
+    def forward(self, scores: Tensor, tags: Tensor, lengths: Lengths | None = None) -> Tensor:
+        """The same as `loss`."""
+        return self.loss(scores, tags, lengths)
+
+    def loss(self, scores: Tensor, tags: Tensor, lengths: Lengths | None = None) -> Tensor:
+        """(B,): the negative log-likelihood of the (B, N) `tags`, which may hold anything past a row's length."""
+        sizes = self._lengths(scores, lengths)
+        live = np.arange(scores.shape[1]) < sizes[:, None]
+        gold = np.where(live, integers("tags", to_array(tags), live.shape), 0)
+        check_range("tags", gold, self.num_labels - 1)
+        return self._loss(scores.unsqueeze(2), gold[:, :, None], sizes)
+
+    def decode(self, scores: Tensor, lengths: Lengths | None = None) -> list[list[int]]:
+        """Each row's best tags. Empty for a row with no allowed sequence."""
+        tags = chain.best_path(**self._arguments(scores, self._lengths(scores, lengths)))
+        return [row[:count] for row, count in zip(tags.tolist(), (tags >= 0).sum(axis=1).tolist(), strict=True)]
+
+    def marginals(self, scores: Tensor, lengths: Lengths | None = None) -> Tensor:
+        """(B, N, T): the probability of each tag at each word. Not differentiable."""
+        return to_tensor(chain.marginals(**self._arguments(scores, self._lengths(scores, lengths))), scores)
+
+    def k_best(self, scores: Tensor, lengths: Lengths | None = None, *, k: int) -> list[list[tuple[list[int], float]]]:
+        """Per row, up to k of (tags, score), best first."""
+        rows = chain.k_best(k=k, **self._arguments(scores, self._lengths(scores, lengths)))
+        return [[(tags[tags >= 0].tolist(), score) for tags, score in paths] for paths in rows]
+
+    def _lengths(self, scores: Tensor, lengths: Lengths | None) -> Ints:
+        return checked_lengths(scores, WORD_AXES, self.num_labels, lengths)

@@ -1,0 +1,41 @@
+"""The semi-Markov CRF as a torch module."""
+
+from torch import Tensor
+
+from spansieve.nn.layers.markov import MarkovLayer
+from spansieve.nn.layers.tensors import Lengths, Span, SpanRows, checked_lengths, gold_grid, to_spans, to_tensor
+from spansieve.structures import semi_markov
+from spansieve.structures._arrays import SPAN_AXES, Ints
+
+
+class SemiMarkovCRF(MarkovLayer):
+    """A distribution over segmentations. `scores[b, i, k, c]` scores span [i, i + k + 1) with label c.
+
+    A segment is (start, exclusive end, label). Without `lengths`, every row is N words long.
+    """
+
+    def forward(self, scores: Tensor, segments: SpanRows, lengths: Lengths | None = None) -> Tensor:
+        """The same as `loss`."""
+        return self.loss(scores, segments, lengths)
+
+    def loss(self, scores: Tensor, segments: SpanRows, lengths: Lengths | None = None) -> Tensor:
+        """(B,): the negative log-likelihood of each row's segments. A word outside them is a segment with label 0."""
+        sizes = self._lengths(scores, lengths)
+        return self._loss(scores, gold_grid("segments", segments, scores, sizes), sizes)
+
+    def decode(self, scores: Tensor, lengths: Lengths | None = None) -> list[list[Span]]:
+        """Each row's best segments, those with label 0 included. Empty for a row with no allowed segmentation."""
+        paths = semi_markov.best_path(**self._arguments(scores, self._lengths(scores, lengths)))
+        return [to_spans(path) for path in paths]
+
+    def marginals(self, scores: Tensor, lengths: Lengths | None = None) -> Tensor:
+        """(B, N, K, C): the probability of each labelled segment. Not differentiable."""
+        return to_tensor(semi_markov.marginals(**self._arguments(scores, self._lengths(scores, lengths))), scores)
+
+    def k_best(self, scores: Tensor, lengths: Lengths | None = None, *, k: int) -> list[list[tuple[list[Span], float]]]:
+        """Per row, up to k of (segments, score), best first."""
+        rows = semi_markov.k_best(k=k, **self._arguments(scores, self._lengths(scores, lengths)))
+        return [[(to_spans(path), score) for path, score in paths] for paths in rows]
+
+    def _lengths(self, scores: Tensor, lengths: Lengths | None) -> Ints:
+        return checked_lengths(scores, SPAN_AXES, self.num_labels, lengths)

@@ -1,0 +1,62 @@
+"""Between torch tensors, on any device, and the arrays and lists that the algorithms use."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from spansieve.structures._arrays import Ints, check_range, check_shape, integers
+
+Lengths: TypeAlias = Tensor | Ints | Sequence[int]
+Span: TypeAlias = tuple[int, int, int]  # start, exclusive end, label
+SpanRows: TypeAlias = Sequence[Sequence[Sequence[int]] | Tensor]
+
+
+def result_type(scores: Tensor) -> torch.dtype:
+    """Half precision cannot hold a sum over a sentence."""
+    return torch.float64 if scores.dtype == torch.float64 else torch.float32
+
+
+def to_array(values: Tensor | NDArray[Any] | Sequence[Any]) -> NDArray[Any]:
+    if not isinstance(values, Tensor):
+        return np.asarray(values)
+    return (values.float() if values.dtype in (torch.float16, torch.bfloat16) else values).numpy(force=True)
+
+
+def to_tensor(values: NDArray[Any], like: Tensor) -> Tensor:
+    # The type changes first because some devices have no float64.
+    return torch.from_numpy(values).to(result_type(like)).to(like.device)
+
+
+def to_spans(segments: Ints) -> list[Span]:
+    return [(start, end, label) for start, end, label in segments.tolist()]
+
+
+def checked_lengths(scores: Tensor, axes: tuple[str, ...], labels: int, lengths: Lengths | None) -> Ints:
+    """Check a module's scores against its number of labels. Without lengths, every row is full."""
+    if scores.ndim != len(axes) or scores.shape[-1] != labels:
+        raise ValueError(f"scores: expected shape ({', '.join(axes[:-1])}, {labels}), received {tuple(scores.shape)}")
+    rows, words = scores.shape[:2]
+    sizes = np.full(rows, words) if lengths is None else integers("lengths", to_array(lengths), (rows,))
+    check_range("lengths", sizes, words)
+    return sizes
+
+
+def gold_grid(name: str, spans: SpanRows, scores: Tensor, lengths: Ints) -> Ints:
+    """(B, N, K): the label of each of the given spans, which must not overlap, and -1 elsewhere."""
+    rows, words, widths, labels = scores.shape
+    check_shape(name, (len(spans),), (rows,))
+    grid = np.full((rows, words, widths), -1)
+    for row, (found, length) in enumerate(zip(spans, lengths.tolist(), strict=True)):
+        free = 0
+        for start, end, label in sorted(map(tuple, found.tolist() if isinstance(found, Tensor) else found)):
+            if not (free <= start < end <= length and end - start <= widths and 0 <= label < labels):
+                raise ValueError(
+                    f"{name}: expected (start, end, label) within {length} words, 1 to {widths} wide, with a label "
+                    f"below {labels} and no overlap, received ({start}, {end}, {label}) in row {row}"
+                )
+            grid[row, start, end - start - 1], free = label, end
+    return grid

@@ -1,0 +1,216 @@
+"""The graph whose paths are the maximal non-overlapping sets of candidates, for a whole batch.
+
+a -> b is an edge if a ends at or before b's start and no candidate lies wholly between them. The predecessors of a
+candidate are one run in end order, its *window*, so the edges are never listed. Windows only move forwards.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from spansieve.structures._arrays import Flags, Floats, Ints, ranked
+from spansieve.structures._compile import helper, kernel
+
+
+class Graph(NamedTuple):
+    offsets: Ints  # (B + 1,) each row's part of by_start and by_end
+    by_start: Ints  # the candidates that are not forbidden
+    by_end: Ints
+    windows: Ints  # (S, 2) each candidate's predecessors as a slice of by_end; empty if it begins a path
+    last: Ints  # (B, 2) the candidates that finish a path, likewise
+
+
+def text_order(spans: Ints) -> tuple[Ints, Ints]:
+    """The order by start and then end, and the spans in that order with positions small enough to count-sort."""
+    if len(spans) and int(spans.max()) - int(spans.min()) > 16 * len(spans) + 1024:
+        spans = ranked(spans)
+    order, by_end = np.arange(len(spans)), np.empty(len(spans), np.int64)
+    _sort(order, spans, 1, by_end)
+    _sort(by_end, spans, 0, order)
+    return order, spans.take(order, axis=0)
+
+
+def link(offsets: Ints, spans: Ints, scores: Floats) -> Graph:
+    """Candidates that score -inf are left out: a forbidden span must not keep others off a path."""
+    return Graph(*_link(offsets, spans, scores))
+
+
+def best_paths(graph: Graph, labels: Ints, scores: Floats, transitions: Floats) -> Flags:
+    """Marks each row's best path."""
+    before, _ = sweep(graph, labels, scores, transitions, best=True)
+    return _trace(graph.by_end, graph.windows, graph.last, labels, scores, transitions, before)
+
+
+def sweep(graph: Graph, labels: Ints, scores: Floats, transitions: Floats, *, best: bool) -> tuple[Floats, Floats]:
+    """The best score, or log-sum, of the paths up to each candidate (its own score left out) and through each row."""
+    return _sweep(*graph, labels, scores, transitions, best, np.empty(0), np.empty((0, 0, 0)))
+
+
+def expectations(
+    offsets: Ints, spans: Ints, labels: Ints, scores: Floats, transitions: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """log Z (B,), the candidates' marginals (S,) and the expected count of each transition (B, C, C)."""
+    mirrored = link(offsets, -spans[:, ::-1].copy(), scores)
+    after, log_z = sweep(mirrored, labels, scores, transitions.T.copy(), best=False)
+    counts = np.zeros((len(log_z), *transitions.shape))
+    with np.errstate(invalid="ignore"):
+        onward = scores + after - np.repeat(np.where(log_z == -np.inf, np.inf, log_z), offsets[1:] - offsets[:-1])
+        before, _ = _sweep(*link(offsets, spans, scores), labels, scores, transitions, False, onward, counts)
+        return log_z, np.exp(before + onward), counts
+
+
+@kernel
+def _sort(items: Ints, spans: Ints, side: int, out: Ints) -> None:
+    """A stable counting sort of candidates by start (side 0) or end (side 1)."""
+    if len(items) == 0:
+        return
+    low = high = spans[items[0], side]
+    for item in items:
+        low, high = min(low, spans[item, side]), max(high, spans[item, side])
+    places = np.zeros(high - low + 2, np.int64)
+    for item in items:
+        places[spans[item, side] - low + 1] += 1
+    for key in range(1, len(places)):
+        places[key] += places[key - 1]
+    for item in items:
+        key = spans[item, side] - low
+        out[places[key]] = item
+        places[key] += 1
+
+
+@kernel
+def _link(offsets: Ints, spans: Ints, scores: Floats) -> tuple[Ints, Ints, Ints, Ints, Ints]:
+    rows, size = len(offsets) - 1, len(spans)
+    kept_offsets = np.zeros(rows + 1, np.int64)
+    kept, by_start, by_end = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.int64)
+    windows, last = np.empty((size, 2), np.int64), np.empty((rows, 2), np.int64)
+    for row in range(rows):
+        first = stop = kept_offsets[row]
+        for candidate in range(offsets[row], offsets[row + 1]):
+            if scores[candidate] != -np.inf:
+                kept[stop] = candidate
+                stop += 1
+        kept_offsets[row + 1] = stop
+        _sort(kept[first:stop], spans, np.int64(0), by_start[first:stop])  # type: ignore[arg-type]
+        _sort(kept[first:stop], spans, np.int64(1), by_end[first:stop])  # type: ignore[arg-type]
+        low = high = first
+        for place in range(first, stop + 1):  # the row's end is a candidate that starts after all others
+            while high < stop and (place == stop or spans[by_end[high], 1] <= spans[by_start[place], 0]):
+                while spans[by_end[low], 1] <= spans[by_end[high], 0]:
+                    low += 1
+                high += 1
+            if place < stop:
+                windows[by_start[place], 0], windows[by_start[place], 1] = low, high
+        last[row, 0], last[row, 1] = low, high
+    return kept_offsets, by_start, by_end, windows, last
+
+
+@helper
+def _combine(a: float, b: float, best: bool) -> float:
+    """The maximum or the log-sum. NaN wins."""
+    if a < b:
+        a, b = b, a
+    if b == -np.inf:
+        return a
+    if best:
+        return a if b == b else b
+    return a + float(np.log(1.0 + np.exp(b - a)))
+
+
+@kernel
+def _sweep(
+    offsets: Ints,
+    by_start: Ints,
+    by_end: Ints,
+    windows: Ints,
+    last: Ints,
+    labels: Ints,
+    scores: Floats,
+    transitions: Floats,
+    best: bool,
+    onward: Floats,
+    counts: Floats,
+) -> tuple[Floats, Floats]:
+    """See `sweep`. Given the log-probability of going `onward` from each candidate, it also fills `counts`.
+
+    The window is folded by label, in O(S * C) however many edges there are. Neither a maximum nor a log-sum can give
+    a term back, so the window has two parts: `newer` only grows, and `older` steps through totals saved in `rest`.
+    """
+    size = len(transitions)
+    before, rest, totals = np.empty(len(scores)), np.empty(len(scores)), np.empty(len(last))
+    older, newer, folded, terms = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
+    present = np.empty(size, np.int64)
+    for candidate in range(len(scores)):
+        before[candidate] = -np.inf
+    for row in range(len(last)):
+        low = high = offsets[row]
+        split, count = -1, 0
+        for place in range(offsets[row], offsets[row + 1]):
+            candidate = by_start[place]
+            new_low, new_high = windows[candidate, 0], windows[candidate, 1]
+            if new_low == new_high:
+                before[candidate] = 0.0
+                continue
+            if new_high != high:
+                if new_low >= split:
+                    for label in range(size):
+                        older[label] = newer[label] = -np.inf
+                    for slot in range(new_high - 1, new_low - 1, -1):
+                        other = by_end[slot]
+                        rest[slot] = older[labels[other]]
+                        older[labels[other]] = _combine(rest[slot], before[other] + scores[other], best)
+                    split = new_high
+                else:
+                    for slot in range(low, new_low):
+                        older[labels[by_end[slot]]] = rest[slot]
+                    for slot in range(high, new_high):
+                        other = by_end[slot]
+                        newer[labels[other]] = _combine(newer[labels[other]], before[other] + scores[other], best)
+                low, high, count = new_low, new_high, 0
+                for label in range(size):
+                    present[count], folded[count] = label, _combine(older[label], newer[label], best)
+                    count += folded[count] != -np.inf
+            peak = -np.inf
+            for slot in range(count):
+                terms[slot] = folded[slot] + transitions[present[slot], labels[candidate]]
+                peak = _combine(peak, terms[slot], True)
+            if best or peak == -np.inf:
+                before[candidate] = peak
+                continue
+            total = 0.0
+            for slot in range(count):
+                terms[slot] = np.exp(terms[slot] - peak)
+                total += terms[slot]
+            before[candidate] = peak + np.log(total)
+            if len(onward):
+                share = np.exp(peak + onward[candidate])
+                for slot in range(count):
+                    counts[row, present[slot], labels[candidate]] += share * terms[slot]
+        totals[row] = 0.0 if last[row, 0] == last[row, 1] else -np.inf
+        for slot in range(last[row, 0], last[row, 1]):
+            totals[row] = _combine(totals[row], before[by_end[slot]] + scores[by_end[slot]], best)
+    return before, totals
+
+
+@kernel
+def _trace(
+    by_end: Ints, windows: Ints, last: Ints, labels: Ints, scores: Floats, transitions: Floats, before: Floats
+) -> Flags:
+    """Walk back through the windows. Those along one path are disjoint, so this is linear."""
+    chosen = np.zeros(len(scores), np.bool_)
+    for row in range(len(last)):
+        low, high, following = last[row, 0], last[row, 1], -1
+        while low < high:
+            winner, peak = -1, -np.inf
+            for slot in range(low, high):
+                other = by_end[slot]
+                score = before[other] + scores[other]
+                if following >= 0:
+                    score += transitions[labels[other], labels[following]]
+                if score > peak:
+                    winner, peak = other, score
+            if winner < 0:
+                break
+            chosen[winner] = True
+            low, high, following = windows[winner, 0], windows[winner, 1], winner
+    return chosen

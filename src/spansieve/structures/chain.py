@@ -1,0 +1,92 @@
+"""The linear-chain CRF: a distribution over each row's tag sequences.
+
+`scores[b, i, t]` scores word i with tag t, and `transitions[a, b]` tag a followed by b. `start` and `end` score the
+first and last tag. -inf forbids; cells past a row's length are ignored.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from spansieve.structures import _lattice, _sums, _viterbi
+from spansieve.structures._arrays import Floats, Ints, Scores
+
+
+def log_partition(
+    scores: ArrayLike,
+    transitions: ArrayLike,
+    lengths: ArrayLike,
+    *,
+    start: ArrayLike | None = None,
+    end: ArrayLike | None = None,
+) -> Floats:
+    """(B,): 0 for an empty row, and -inf for one with no allowed path."""
+    return _sums.forward(_lattice.of_words(scores, transitions, lengths, start, end)).log_z
+
+
+def marginals(
+    scores: ArrayLike,
+    transitions: ArrayLike,
+    lengths: ArrayLike,
+    *,
+    start: ArrayLike | None = None,
+    end: ArrayLike | None = None,
+) -> Scores:
+    """(B, N, T): the probability of each tag at each word."""
+    return _sums.marginals(_lattice.of_words(scores, transitions, lengths, start, end))[:, :, 0]
+
+
+def best_path(
+    scores: ArrayLike,
+    transitions: ArrayLike,
+    lengths: ArrayLike,
+    *,
+    start: ArrayLike | None = None,
+    end: ArrayLike | None = None,
+) -> Ints:
+    """(B, N) tags: -1 past a row's length, and throughout a row with no allowed path."""
+    lattice = _lattice.of_words(scores, transitions, lengths, start, end)
+    segments, first = _viterbi.best_paths(*lattice)
+    found = np.where(first == 0, lattice.lengths, 0)
+    return np.where(np.arange(segments.shape[1]) < found[:, None], segments[:, :, 2], -1)
+
+
+def k_best(
+    scores: ArrayLike,
+    transitions: ArrayLike,
+    lengths: ArrayLike,
+    k: int,
+    *,
+    start: ArrayLike | None = None,
+    end: ArrayLike | None = None,
+) -> list[list[tuple[Ints, float]]]:
+    """Per row, up to k of ((N,) tags with -1 past the length, score), best first."""
+    lattice = _lattice.of_words(scores, transitions, lengths, start, end)
+    rows, words = lattice.scores.shape[:2]
+    return [
+        [(np.append(path[:, 2], np.full(words - len(path), -1)), score) for path, score in paths]
+        for paths in (_viterbi.k_best(lattice, row, k) for row in range(rows))
+    ]
+
+
+def messages(
+    scores: ArrayLike,
+    transitions: ArrayLike,
+    lengths: ArrayLike,
+    *,
+    start: ArrayLike | None = None,
+    end: ArrayLike | None = None,
+) -> tuple[Floats, Floats, Floats]:
+    """log alpha and log beta, both (B, N, T) and -inf past a row's length, and log Z (B,).
+
+    Alpha includes `start` and the word's own score; beta includes `end` and leaves the word's own score out.
+    """
+    ahead = _lattice.of_words(scores, transitions, lengths, start, end)
+    rows, words, _, tags = ahead.scores.shape
+    opposite = ahead.lengths[:, None] - 1 - np.arange(words)
+    live, reverse = (opposite >= 0)[:, :, None], (np.arange(rows)[:, None], np.maximum(opposite, 0))
+    # Beta is what comes before a word when the row is read backwards.
+    behind = _lattice.of_spans(ahead.scores[reverse], ahead.transitions.T, ahead.lengths, ahead.end, ahead.start)
+    tape = _sums.forward(ahead)
+    log_alpha = np.full((rows, words, tags), -np.inf)
+    np.add(tape.entering[:, :, :tags], ahead.scores[:, :, 0], out=log_alpha, where=live)
+    return log_alpha, np.where(live, _sums.forward(behind).entering[reverse][:, :, :tags], -np.inf), tape.log_z
