@@ -14,6 +14,10 @@ class InputError(SpansieveError, ValueError):
     """Bad input or usage. The message gives the place, the value and the remedy."""
 
 
+class NotFiniteError(SpansieveError):
+    """A network gave NaN or infinity."""
+
+
 def quote(value: object, limit: int = 80) -> str:
     """Show a user's value in a message: escaped, and short enough to read."""
     shown = repr(value)
@@ -32,6 +36,4 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise InputError(
-            f"{purpose} needs {module}. In spansieve's folder, run: pip install '.[{extra}]'"
-        ) from error
+        raise InputError(f"{purpose} needs {module}. In spansieve's folder, run: pip install '.[{extra}]'") from error

@@ -1,0 +1,35 @@
+"""Options for running a model. None of them is saved with it."""
+
+from dataclasses import dataclass
+
+from spansieve.core.options import Options, option
+from spansieve.core.settings import DECODERS
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(Options):
+    device: str | None = option(None, "cpu, cuda, cuda:1 or mps. Default: cuda if there is one, else cpu.")
+    threads: int | None = option(None, "CPU threads for the network. Default: one a core.", at_least=1)
+    precision: str | None = option(
+        None,
+        "Arithmetic of the encoder. Default: half precision on cuda, else float32.",
+        choices=("float32", "bfloat16", "float16"),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictOptions(Options):
+    threshold: float | None = option(
+        None, "Give the entities that score at least this. A low value brings in more.", at_least=0, at_most=1
+    )
+    labels: tuple[str, ...] | None = option(None, "Give only entities with these labels, separated by commas.")
+    decoder: str | None = option(None, "How a local model settles overlaps. Default: as trained.", choices=DECODERS)
+    nested: bool | None = option(None, "Let entities lie inside one another. Default: as trained.")
+    context: int | None = option(
+        None,
+        "Pieces of the neighbouring sentences that the encoder sees on each side. Default: as trained.",
+        at_least=0,
+    )
+    look_ahead: int = option(
+        1024, "The most documents read ahead to form batches. With 1, each is answered as it arrives.", at_least=1
+    )

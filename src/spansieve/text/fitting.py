@@ -1,0 +1,71 @@
+"""Choosing the splitting rules that best reproduce a corpus."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import fields, replace
+
+import regex
+
+from spansieve.core.document import Document
+from spansieve.text.layout import Layout, lay_out
+from spansieve.text.splitter import ABBREVIATIONS, Splitter
+
+_SAMPLE_CHARACTERS = 200_000
+_WORDS_PER_ENTITY = 5  # an entity out of reach counts as this many words that differ from the corpus's
+_DOTTED = regex.compile(r"(?<![\p{L}.])(\p{L}{2,6})\.(?!\S)")
+_SHORT_WORD = regex.compile(r"\b\p{L}{2,6}\b")
+
+
+def fit_splitter(documents: Sequence[Document], start: Splitter | None = None) -> Splitter:
+    """Change one rule at a time while that helps. Where the corpus says nothing, a rule stays as it started."""
+    best = start or Splitter()
+    best = replace(best, more_abbreviations=tuple(sorted({*best.more_abbreviations, *_abbreviations(documents)})))
+    size = sum(len(document.text) for document in documents)
+    sample = documents[:: size // _SAMPLE_CHARACTERS + 1]
+    wanted = [None if document.words is None else set(lay_out(document, best).words) for document in sample]
+
+    def cost(splitter: Splitter) -> int:
+        total = 0
+        for document, words in zip(sample, wanted, strict=True):
+            layout = _raw_layout(document, splitter)
+            total += _WORDS_PER_ENTITY * (len(document.entities) - _reachable(document, layout))
+            total += 0 if words is None else len(words.difference(layout.words))
+        return total
+
+    rules = [rule.name for rule in fields(Splitter) if rule.type is bool]
+    least, improved = cost(best), True
+    while improved and least:
+        improved = False
+        for rule in rules:
+            changed = replace(best, **{rule: not getattr(best, rule)})
+            # One odd sentence in a large corpus is no reason to split all text differently.
+            if (changed_cost := cost(changed)) < least - min(size, _SAMPLE_CHARACTERS) // 40_000:
+                best, least, improved = changed, changed_cost, True
+    return best
+
+
+def count_reachable(documents: Sequence[Document], splitter: Splitter) -> int:
+    """How many entities are whole words of one sentence when the documents are given as raw text."""
+    return sum(_reachable(document, _raw_layout(document, splitter)) for document in documents if document.entities)
+
+
+def _raw_layout(document: Document, splitter: Splitter) -> Layout:
+    words = splitter.words(document.text)
+    return Layout(words, splitter.sentences(document.text, words))
+
+
+def _reachable(document: Document, layout: Layout) -> int:
+    return sum(layout.span(entity.start, entity.end) is not None for entity in document.entities)
+
+
+def _abbreviations(documents: Sequence[Document]) -> set[str]:
+    """Words that mostly come with a full stop that belongs to them, or to the entity that they are in."""
+    dotted: Counter[str] = Counter()
+    for document in documents:
+        for start, end in document.words or [(entity.start, entity.end) for entity in document.entities]:
+            if "." in (part := document.text[start:end]):
+                dotted.update(_DOTTED.findall(part))
+    if not dotted:
+        return set()
+    total = Counter(word for document in documents for word in _SHORT_WORD.findall(document.text))
+    return {word for word, count in dotted.items() if 2 * count > total[word]} - ABBREVIATIONS

@@ -1,0 +1,73 @@
+"""A document's words and sentences: those that it brings, or else the splitter's."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from spansieve.core.document import Document, Range
+from spansieve.text.splitter import Splitter, is_unspaced
+
+
+@dataclass(frozen=True)
+class Layout:
+    words: Sequence[Range]  # in characters
+    sentences: Sequence[Range]  # in words; together they cover every word
+    # Words that continue one of the document's own words, so that no entity should start at them.
+    continuations: frozenset[int] = frozenset()
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [start for start, _ in self.words]
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        return [end for _, end in self.words]
+
+    def touched(self, start: int, end: int) -> Range:
+        """The words that overlap a character range."""
+        return bisect_right(self._ends, start), bisect_left(self._starts, end)
+
+    def characters(self, first: int, last: int) -> Range:
+        """The character range of words `[first, last)`."""
+        return self.words[first][0], self.words[last - 1][1]
+
+    def sentence_of(self, word: int) -> int:
+        return bisect_right(self.sentences, word, key=lambda sentence: sentence[0]) - 1
+
+    def span(self, start: int, end: int) -> Range | None:
+        """The words that make up exactly this character range, if they do and are in one sentence."""
+        first, last = self.touched(start, end)
+        if first >= last or self.characters(first, last) != (start, end):
+            return None
+        return (first, last) if last <= self.sentences[self.sentence_of(first)][1] else None
+
+
+def lay_out(document: Document, splitter: Splitter) -> Layout:
+    text = document.text
+    continuations: frozenset[int] = frozenset()
+    if document.words is None:
+        words: Sequence[Range] = splitter.words(text)
+    elif is_unspaced(text):
+        words, continuations = _cut_unspaced(text, document.words, splitter)
+    else:
+        words = document.words
+    if document.sentences is None:
+        return Layout(words, splitter.sentences(text, words), continuations)
+    # Words between the given sentences make sentences of their own, and are not lost.
+    edges = {bisect_left(words, (edge, 0)) for sentence in document.sentences for edge in sentence}
+    return Layout(words, list(pairwise(sorted(edges | {0, len(words)}))), continuations)
+
+
+def _cut_unspaced(text: str, given: Sequence[Range], splitter: Splitter) -> tuple[list[Range], frozenset[int]]:
+    """Cut Chinese, Japanese or Thai words as raw text will be cut, so that the model sees one kind of word."""
+    words: list[Range] = []
+    continuations: set[int] = set()
+    for start, end in given:
+        word = text[start:end]
+        parts = splitter.words(word) if is_unspaced(word) else []
+        edges = [start, *(start + part_start for part_start, _ in parts[1:]), end]
+        continuations.update(range(len(words) + 1, len(words) + len(edges) - 1))
+        words.extend(pairwise(edges))
+    return words, frozenset(continuations)

@@ -1,0 +1,58 @@
+"""From words to the encoder's pieces, with nothing but a `tokenizer.json`."""
+
+import json
+from collections.abc import Sequence
+
+from tokenizers import Tokenizer
+
+# A word's vector is taken at its first piece. Beyond these limits its tail would only crowd out its neighbours.
+_WORD_CHARACTERS = 128
+_WORD_PIECES = 32
+_CACHED_WORDS = 50_000
+
+
+class PieceTokenizer:
+    """Tokenises each word alone, so that its pieces depend on neither spacing nor neighbours."""
+
+    def __init__(self, description: str) -> None:
+        self._tokenizer = tokenizer = Tokenizer.from_str(description)
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        self.description: str = tokenizer.to_str()
+        tokenizer.encode_special_tokens = True
+        self.size: int = max(tokenizer.get_vocab().values()) + 1
+
+        probe = tokenizer.encode("a")
+        content = [place for place, special in enumerate(probe.special_tokens_mask) if not special]
+        self.prefix: list[int] = probe.ids[: content[0]]
+        self.suffix: list[int] = probe.ids[content[-1] + 1 :]
+        # Byte-level tokenizers keep the space inside the word's first piece.
+        self._space = "" if self._ids("a b") == self._ids("a") + self._ids("b") else " "
+
+        model = json.loads(self.description)["model"]
+        unknown = tokenizer.token_to_id(model["unk_token"]) if model.get("unk_token") else model.get("unk_id")
+        self._unknown: int = self._ids("?")[-1] if unknown is None else unknown
+        added = tokenizer.get_added_tokens_decoder()
+        self._controls = {piece for piece, token in added.items() if token.special} - {self._unknown}
+        self._cache: dict[str, list[int]] = {}
+
+    def split(self, words: Sequence[str]) -> list[list[int]]:
+        """At least one piece for each word, and never a control piece."""
+        if len(self._cache) > _CACHED_WORDS:
+            self._cache = {}
+        cache = self._cache
+        words = [word[:_WORD_CHARACTERS] for word in words]
+        for word in set(words).difference(cache):
+            cache[word] = self._word_pieces(word)
+        return [cache[word] for word in words]
+
+    def _word_pieces(self, word: str) -> list[int]:
+        word = word.encode(errors="replace").decode()  # the tokenizer refuses lone surrogates
+        pieces = self._ids(self._space + word)
+        if not self._controls.isdisjoint(pieces):  # a SentencePiece vocabulary itself holds "<s>"
+            pieces = [piece for character in word for piece in self._ids(character) if piece not in self._controls]
+        return pieces[:_WORD_PIECES] or [self._unknown]
+
+    def _ids(self, text: str) -> list[int]:
+        ids: list[int] = self._tokenizer.encode(text, add_special_tokens=False).ids
+        return ids

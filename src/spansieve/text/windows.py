@@ -1,0 +1,61 @@
+"""Fitting any number of words to an encoder that takes a limited number of pieces."""
+
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from itertools import accumulate, chain
+
+from spansieve.core.document import Range
+from spansieve.text.layout import Layout
+from spansieve.text.pieces import PieceTokenizer
+
+# A longer sentence goes through the network in several passages, which bounds the network's memory.
+PASSAGE_WORDS = 512
+_MARGIN = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    pieces: tuple[int, ...]
+    firsts: tuple[int, ...]  # the place of the first piece of each word that takes its vector from this window
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """Consecutive words of one sentence: one row of a batch."""
+
+    length: int
+    windows: tuple[Window, ...]
+
+    @property
+    def widest(self) -> int:
+        return max(len(window.pieces) for window in self.windows)
+
+
+class DocumentPieces:
+    """The pieces of one document, from which passages are cut. Context therefore never leaves the document."""
+
+    def __init__(self, text: str, layout: Layout, tokenizer: PieceTokenizer, window: int, context: int) -> None:
+        by_word = tokenizer.split([text[start:end] for start, end in layout.words])
+        self._pieces = list(chain.from_iterable(by_word))
+        self._offsets = [0, *accumulate(map(len, by_word))]
+        self._prefix, self._suffix = tokenizer.prefix, tokenizer.suffix
+        self._room = window - len(self._prefix) - len(self._suffix)
+        self._context = context
+
+    def passage(self, sentence: Range, words: Range) -> Passage:
+        """Overlapping windows for some words of a sentence. Each word has a margin of text on both sides."""
+        offsets, room = self._offsets, self._room
+        low = offsets[bisect_left(offsets, offsets[sentence[0]] - self._context)]
+        high = offsets[bisect_right(offsets, offsets[sentence[1]] + self._context) - 1]
+        margin = min(_MARGIN, room // 4)
+        windows = []
+        word, last = words
+        while word < last:
+            start = max(low, min(offsets[word] - margin, high - room))
+            end = min(high, start + room)
+            following = bisect_left(offsets, end if end == high else end - margin, word + 1, last)
+            shift = len(self._prefix) - start
+            firsts = tuple(offset + shift for offset in offsets[word:following])
+            windows.append(Window((*self._prefix, *self._pieces[start:end], *self._suffix), firsts))
+            word = following
+        return Passage(words[1] - words[0], tuple(windows))
