@@ -1,0 +1,103 @@
+"""Spans that a caller forces or forbids."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spansieve.core.document import Document, Entity, Range
+from spansieve.core.errors import InputError, quote, suggest
+from spansieve.inference.decoders.base import Decoder, Permitted
+from spansieve.text.layout import Layout
+
+FORCED, FORBIDDEN = "forced_entities", "forbidden_entities"
+
+
+class Constraints:
+    """A document's constraints, from its record's keys and its own words, sentence by sentence."""
+
+    def __init__(self, document: Document, layout: Layout, labels: Sequence[str], decoder: Decoder) -> None:
+        self._layout, self._label_count, self._conflict = layout, len(labels) + 1, decoder.conflict
+        self.forced = self._forced(document)
+        self._forced_in: dict[int, list[Range]] = defaultdict(list)
+        for entity in self.forced:
+            first, last = layout.touched(entity.start, entity.end)
+            if first < last:
+                for sentence in range(layout.sentence_of(first), layout.sentence_of(last - 1) + 1):
+                    self._forced_in[sentence].append((entity.start, entity.end))
+        self._forbidden_in: dict[int, list[tuple[int, int, int | slice]]] = defaultdict(list)
+        for start, end, label in _ranges(document, FORBIDDEN):
+            if label is not None and label not in labels:
+                raise InputError(f"{document.place()}: the model has no label {quote(label)}. {suggest(label, labels)}")
+            if span := layout.span(start, end):  # any other range could not be an entity anyway
+                which = slice(1, None) if label is None else labels.index(label) + 1
+                self._forbidden_in[layout.sentence_of(span[0])].append((*span, which))
+
+    def permitted(self, sentence: int) -> Permitted | None:
+        """None where the sentence is free."""
+        if sentence in self._forced_in or sentence in self._forbidden_in or self._layout.continuations:
+            return partial(self._mask, sentence)
+        return None
+
+    def _mask(self, sentence: int, width: int) -> NDArray[np.bool_]:
+        layout = self._layout
+        first, last = layout.sentences[sentence]
+        mask = np.ones((last - first, width, self._label_count), np.bool_)
+        is_inner = np.array([word in layout.continuations for word in range(first, last + width)])
+        ends = np.arange(last - first)[:, None] + np.arange(1, width + 1)
+        mask[is_inner[: last - first, None] | is_inner[ends], 1:] = False
+        for start, end, which in self._forbidden_in.get(sentence, ()):
+            if end - start <= width:
+                mask[start - first, end - start - 1, which] = False
+        for forced in self._forced_in.get(sentence, ()):
+            low, high = layout.touched(*forced)
+            for start in range(max(first, low - width + 1), min(high, last)):
+                for end in range(max(start, low) + 1, min(start + width, last) + 1):
+                    if self._conflict(layout.characters(start, end), forced):
+                        mask[start - first, end - start - 1, 1:] = False
+        return mask
+
+    def _forced(self, document: Document) -> list[Entity]:
+        entities = set()
+        for start, end, label in _ranges(document, FORCED):
+            if not label:
+                raise InputError(f"{document.place()}: the forced span {start}:{end} has no label. Give it one.")
+            entities.add(Entity(start, end, document.text[start:end], label, 1.0))
+        open_ranges: list[Range] = []
+        for entity in sorted(entities):
+            open_ranges = [(start, end) for start, end in open_ranges if end > entity.start]
+            for start, end in open_ranges:
+                if self._conflict((start, end), (entity.start, entity.end)):
+                    raise InputError(
+                        f"{document.place()}: the forced spans {start}:{end} and {entity.start}:{entity.end} overlap. "
+                        "Force only one of them."
+                    )
+            open_ranges.append((entity.start, entity.end))
+        return sorted(entities)
+
+
+def _ranges(document: Document, key: str) -> Iterator[tuple[int, int, str | None]]:
+    given = document.extra.get(key) or []
+    for span in given if isinstance(given, list | tuple) else [given]:
+        match _as_list(span):
+            case [Integral() as start, Integral() as end, str() | None as label] if (
+                0 <= int(start) < int(end) <= len(document.text)
+            ):
+                yield int(start), int(end), label
+            case _:
+                raise InputError(
+                    f"{document.place()}: {key} has {quote(span)}. Give [start, end, label], "
+                    f"with start before end and both within the text's {len(document.text)} characters."
+                )
+
+
+def _as_list(span: Any) -> list[Any]:
+    if isinstance(span, Entity):
+        return [span.start, span.end, span.label]
+    if isinstance(span, Mapping):
+        return [span.get("start"), span.get("end"), span.get("label")]
+    return [*span, None][:3] if isinstance(span, list | tuple) and len(span) <= 3 else []

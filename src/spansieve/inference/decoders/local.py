@@ -1,0 +1,93 @@
+"""Decoding one softmax per span."""
+
+import numpy as np
+
+from spansieve.inference.decoders import base
+from spansieve.inference.decoders.base import Decoded, Decoder, Floats, Integers, Path, Scores, Spans
+from spansieve.structures import filtered, nested, select, semi_markov
+
+
+class SpanDecoder(Decoder):
+    """Keeps every candidate, overlaps included. The decoders that choose among candidates build on it."""
+
+    def decode(self, scores: Scores, lengths: Integers, floor: float | None) -> Decoded:
+        offsets, spans, labels = filtered.sieve(scores["local"], lengths)
+        cells = base.cells_of(base.row_numbers(offsets), spans, labels)
+        candidates = Spans(cells, label_chances(scores["local"], cells))
+        picked = [
+            first + self._pick(Spans(cells[first:last], candidates.chances[first:last]), scores["local"])
+            for first, last in zip(offsets[:-1], offsets[1:], strict=True)
+            if last > first
+        ]
+        kept = np.concatenate([np.zeros(0, np.int64), *picked])
+        likely = None if floor is None else base.likely_spans(base.softmax(scores["local"]), lengths, floor)
+        return Decoded(Spans(cells[kept], candidates.chances[kept]), likely)
+
+    def paths(self, scores: Scores, count: int) -> list[Path]:
+        """The decoder's choice, then the other sets of spans by their summed log-odds against null."""
+        best = self.decode(scores, base.only_length(scores), None).chosen.cells
+        odds = scores["local"] - scores["local"][..., :1]
+        total = float(odds[base.index_of(best)].sum())
+        others = [Path(spans, min(0.0, score - total)) for spans, score in self._best_sets(odds, count)]
+        return distinct([Path(best[:, 1:], 0.0), *others])[:count]
+
+    def conflict(self, one: tuple[int, int], other: tuple[int, int]) -> bool:
+        return one == other
+
+    def _pick(self, candidates: Spans, local: Floats) -> Integers:
+        """Indices of the candidates of one sentence that are entities."""
+        return np.arange(len(candidates.cells))
+
+    def _best_sets(self, odds: Floats, count: int) -> list[tuple[Integers, float]]:
+        segments = odds.copy()
+        segments[:, :, 1:, 0] = -np.inf  # one-word nulls give each set of entities one segmentation
+        none = np.zeros((odds.shape[-1],) * 2)
+        (found,) = semi_markov.k_best(segments, none, np.array([odds.shape[1]]), count)
+        return [(path[path[:, 2] > 0], score) for path, score in found]
+
+
+class FlatDecoder(SpanDecoder):
+    """Candidates that do not overlap, chosen by their probabilities."""
+
+    def __init__(self, method: str) -> None:
+        self._method = method
+
+    def conflict(self, one: tuple[int, int], other: tuple[int, int]) -> bool:
+        return True
+
+    def _pick(self, candidates: Spans, local: Floats) -> Integers:
+        return select(candidates.cells[:, 1:3], candidates.chances, method=self._method)
+
+
+class NestedDecoder(SpanDecoder):
+    """The candidates of greatest total log-odds that nest but do not cross."""
+
+    def conflict(self, one: tuple[int, int], other: tuple[int, int]) -> bool:
+        (start, end), (later_start, later_end) = sorted([one, other])
+        return one == other or start < later_start < end < later_end
+
+    def _pick(self, candidates: Spans, local: Floats) -> Integers:
+        *span, labels = base.index_of(candidates.cells)
+        return nested.best_set(candidates.cells[:, 1:3], local[(*span, labels)] - local[(*span, 0)])
+
+    def _best_sets(self, odds: Floats, count: int) -> list[tuple[Integers, float]]:
+        """Each span competes with its best label. Only the nearest misses can be in one of the best sets."""
+        is_best = np.arange(odds.shape[-1]) == odds[..., 1:].argmax(axis=-1, keepdims=True) + 1
+        cells = base.live_cells(is_best & np.isfinite(odds), np.array([odds.shape[1]]))
+        weights = odds[base.index_of(cells)]
+        kept = np.argsort(-weights, kind="stable")[: (weights > 0).sum() + count * odds.shape[2]]
+        found = nested.k_best(cells[kept, 1:3], weights[kept], count)
+        return [(cells[kept[indices], 1:], score) for indices, score in found]
+
+
+def label_chances(local: Floats, cells: Integers) -> Floats:
+    *span, labels = base.index_of(cells)
+    return base.softmax(local[tuple(span)])[np.arange(len(cells)), labels]
+
+
+def distinct(paths: list[Path]) -> list[Path]:
+    """The first path of each set of entities, best first."""
+    first_of: dict[frozenset[tuple[int, ...]], Path] = {}
+    for path in paths:
+        first_of.setdefault(frozenset(map(tuple, path.spans.tolist())), path)
+    return sorted(first_of.values(), key=lambda path: -path.log_odds)
