@@ -1,0 +1,73 @@
+"""An encoder with a head: the torch back end."""
+
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+
+from spansieve.inference.config import ModelConfig
+from spansieve.inference.decoders.base import Floats, Scores
+from spansieve.inference.tensors import Tensors
+from spansieve.nn.hardware import Hardware
+from spansieve.nn.heads import HEADS, Head
+from spansieve.nn.heads.base import Outputs
+from spansieve.nn.pretrained import Encoder
+from spansieve.text.batches import Batch, make_batch
+from spansieve.text.windows import Passage
+
+
+class Network(nn.Module):
+    def __init__(self, encoder: Encoder, head: Head, hardware: Hardware, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.encoder, self.head, self.hardware = encoder, head, hardware
+        self.dropout = nn.Dropout(dropout)
+        self._cache: dict[Passage, Tensor] | None = None
+        self.to(hardware.device).eval()
+
+    @classmethod
+    def build(cls, encoder: Encoder, config: ModelConfig, hardware: Hardware) -> Self:
+        return cls(encoder, HEADS[config.settings.model](encoder.size, config), hardware, config.settings.dropout)
+
+    def forward(self, batch: Batch) -> Outputs:
+        words = self.word_vectors(batch)
+        with torch.autocast(self.hardware.device.type, enabled=False):
+            outputs: Outputs = self.head(self.dropout(words))
+        return outputs
+
+    def word_vectors(self, batch: Batch) -> Tensor:
+        """(B, N, d), each taken at the word's first piece."""
+        if self._cache is None:
+            return self._encode(batch)
+        if new := [passage for passage in batch.passages if passage not in self._cache]:
+            for passage, vectors in zip(new, self._encode(make_batch(new)).cpu(), strict=True):
+                self._cache[passage] = vectors[: passage.length].clone()
+        rows = [self._cache[passage] for passage in batch.passages]
+        return nn.utils.rnn.pad_sequence(rows, batch_first=True).to(self.hardware.device)
+
+    def _encode(self, batch: Batch) -> Tensor:
+        arrays = batch.pieces, batch.mask, batch.firsts
+        pieces, mask, firsts = (torch.from_numpy(array).to(self.hardware.device) for array in arrays)
+        with self.hardware.autocast():
+            vectors: Tensor = self.encoder(pieces, mask)
+        return vectors.flatten(0, 1).index_select(0, firsts.flatten()).unflatten(0, firsts.shape).float()
+
+    def freeze_encoder(self) -> None:
+        """From now on each passage is encoded once, without dropout."""
+        self.encoder.requires_grad_(False)
+        self._cache = {}
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.encoder.train(mode and self._cache is None)
+        return self
+
+    def scores(self, batch: Batch) -> Scores:
+        with torch.inference_mode():
+            outputs = self(batch)
+            return {name: outputs[name].contiguous().cpu().numpy() for name in self.head.decoded}
+
+    def transitions(self) -> Floats:
+        return self.head.transitions.detach().cpu().numpy()
+
+    def weights(self) -> Tensors:
+        return {name: tensor.cpu().contiguous().numpy() for name, tensor in self.state_dict().items()}

@@ -1,0 +1,96 @@
+"""Everything that spansieve asks of the transformers library."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor, nn
+from transformers.initialization import no_init_weights
+
+from spansieve.core.errors import InputError, quote
+from spansieve.text.pieces import PieceTokenizer
+
+_USUAL_LIMIT = 512
+
+
+class Encoder(nn.Module):
+    """A Hugging Face model as a function from pieces to one vector each: hidden states, or a tagger's logits."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        if getattr(model, "pooler", None) is not None:
+            model.pooler = None  # unused, so it would get no gradient
+        self.configuration: dict[str, Any] = json.loads(model.config.to_json_string(use_diff=False))
+        self.configuration.pop("_name_or_path", None)
+        self.size: int = model.config.hidden_size
+        self.depth: int = model.config.num_hidden_layers
+        self.vocabulary_size: int = model.get_input_embeddings().num_embeddings
+        self.model = model.get_encoder() if model.config.is_encoder_decoder else model
+
+    def forward(self, pieces: Tensor, mask: Tensor) -> Tensor:
+        vectors: Tensor = self.model(input_ids=pieces, attention_mask=mask)[0]
+        return vectors
+
+    @property
+    def limit(self) -> int:
+        """The most pieces it accepts."""
+        positions = self.configuration.get("max_position_embeddings") or self.configuration.get("n_positions") or 0
+        table = getattr(getattr(self.model.base_model, "embeddings", None), "position_embeddings", None)
+        padding = getattr(table, "padding_idx", None)
+        reserved = 0 if padding is None else padding + 1  # RoBERTa counts positions from after its padding index
+        return int(positions - reserved) if positions > 0 else _USUAL_LIMIT
+
+
+def load_encoder(name: str) -> Encoder:
+    with _loading(name):
+        return Encoder(transformers.AutoModel.from_pretrained(name, dtype=torch.float32, trust_remote_code=False))
+
+
+def load_tagger(name: str) -> Encoder:
+    with _loading(name):
+        model, report = transformers.AutoModelForTokenClassification.from_pretrained(
+            name, dtype=torch.float32, trust_remote_code=False, use_safetensors=True, output_loading_info=True
+        )
+        if report["missing_keys"]:
+            raise ValueError(f"it has no weights for {min(report['missing_keys'])}")
+    return Encoder(model)
+
+
+def empty_encoder(configuration: Mapping[str, Any]) -> Encoder:
+    """An encoder whose weights are still to be loaded."""
+    with no_init_weights():
+        config = transformers.AutoConfig.for_model(**configuration)
+        return Encoder(transformers.AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False))
+
+
+def load_tokenizer(name: str) -> PieceTokenizer:
+    with _loading(name):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        if not hasattr(tokenizer, "backend_tokenizer"):
+            raise ValueError("it has no fast tokenizer")
+        if len(tokenizer) <= len(tokenizer.all_special_ids):  # what transformers builds when the files are missing
+            raise ValueError("it has no tokenizer files")
+        return PieceTokenizer(tokenizer.backend_tokenizer.to_str())
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    """Silence the reports on unused weights, which are expected, and make any failure one message."""
+    logging = transformers.logging
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    hook = logging.set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **kwargs | {"disable": True}))
+    try:
+        yield
+    except Exception as error:  # each of its libraries has errors of its own
+        cause = " ".join(str(error).split())[:300]
+        raise InputError(
+            f"Cannot load {quote(name, 300)}: {cause.rstrip('.')}. "
+            "Give a Hugging Face model with its weights and a fast tokenizer, and no code of its own."
+        ) from error
+    finally:
+        logging.set_verbosity(verbosity)
+        logging.set_tqdm_hook(hook)
