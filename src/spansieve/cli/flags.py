@@ -23,7 +23,7 @@ def with_flags(keyword: str, group: type[Options], panel: str) -> Callable[[Comm
         own = [
             parameter.replace(kind=parameter.KEYWORD_ONLY)
             for parameter in inspect.signature(command).parameters.values()
-            if parameter.name != keyword
+            if parameter.name != keyword and parameter.kind != parameter.VAR_KEYWORD
         ]
         parameters = own + [_parameter(declared, panel) for declared in fields(group)]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -5,13 +5,14 @@ import sys
 
 import typer
 
+from spansieve.cli.predict import predict
+from spansieve.cli.train import train
 from spansieve.core.errors import InputError, SpansieveError
 
-COMMANDS = []
+COMMANDS = [train, predict]
+_INTERRUPTED = 130  # typer's exit code after Ctrl-C
 
-app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in COMMANDS:
     app.command()(command)
 
@@ -24,6 +25,8 @@ def spansieve() -> None:
 def main() -> None:
     try:
         app()
+    except SystemExit as stop:
+        sys.exit(1 if stop.code == _INTERRUPTED else stop.code)
     except BrokenPipeError:
         # The reader has gone, as after `| head`. Keep Python from complaining as it flushes.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

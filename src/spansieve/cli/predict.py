@@ -1,0 +1,93 @@
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, replace
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from spansieve.cli.flags import with_flags
+from spansieve.core.document import Document
+from spansieve.core.errors import InputError
+from spansieve.core.files import replacing
+from spansieve.core.predict_options import PredictOptions, RunOptions
+from spansieve.core.read_options import ReadOptions
+
+if TYPE_CHECKING:
+    from spansieve.api import Recognizer
+
+
+@with_flags("reading", ReadOptions, "Reading")
+@with_flags("running", RunOptions, "Hardware")
+@with_flags("predicting", PredictOptions, "Prediction")
+def predict(
+    model: Annotated[str, typer.Argument(help="A model folder, or a Hugging Face tagger's name or folder.")],
+    files: Annotated[list[str] | None, typer.Argument(help="Files or folders; - is standard input.")] = None,
+    text: Annotated[list[str] | None, typer.Option(help="A text to tag. May be repeated.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Write JSON Lines to this file.")] = None,
+    readings: Annotated[int | None, typer.Option(help="Add each document's best readings, up to this many.")] = None,
+    highlight: Annotated[
+        bool | None, typer.Option(help="Show entities in the text, not as JSON Lines. Default: on a terminal.")
+    ] = None,
+    *,
+    predicting: dict[str, Any],
+    running: dict[str, Any],
+    reading: dict[str, Any],
+) -> None:
+    """Find the entities in texts."""
+    from spansieve import api, formats
+
+    if not files and not text and sys.stdin.isatty():
+        raise InputError("There is nothing to tag. Give files, --text TEXT, or - for standard input.")
+    files = files or ([] if text else ["-"])
+    _check_out(out, files)
+    PredictOptions.of(predicting)
+    sources = [formats.read_texts(file, **reading) for file in files]
+    documents = chain(map(Document, text or ()), *sources)
+    recognizer = api.load(model, **running)
+    if readings is None:
+        results = recognizer.annotate(documents, **predicting)
+    else:
+        results = (_with_readings(recognizer, document, readings, predicting) for document in documents)
+
+    if out is not None:
+        with replacing(out) as partial, partial.open("wb") as file:
+            file.writelines(_lines(results))
+    elif highlight or (highlight is None and readings is None and sys.stdout.isatty()):
+        _show(results, recognizer.labels)
+    else:
+        for line in _lines(results):
+            sys.stdout.buffer.write(line)
+            sys.stdout.buffer.flush()
+
+
+def _check_out(out: Path | None, files: list[str]) -> None:
+    if out is None:
+        return
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(f"--out is {out}. Give the name of a file in a folder that exists.")
+    if out.is_file() and any(Path(file).exists() and out.samefile(file) for file in files):
+        raise InputError(f"--out is {out}, which is also an input and would be lost. Choose another name.")
+
+
+def _with_readings(recognizer: "Recognizer", document: Document, count: int, options: dict[str, Any]) -> Document:
+    readings = recognizer.readings(document, count, **options)
+    extra = {**document.extra, "readings": [asdict(reading) for reading in readings]}
+    return replace(document, entities=readings[0].entities, extra=extra)
+
+
+def _lines(documents: Iterable[Document]) -> Iterator[bytes]:
+    from spansieve.formats.native import to_line
+
+    return (to_line(document).encode() + b"\n" for document in documents)
+
+
+def _show(documents: Iterable[Document], labels: tuple[str, ...]) -> None:
+    from rich.console import Console
+
+    from spansieve.cli.highlight import highlight
+
+    console = Console(soft_wrap=True)
+    for document in documents:
+        console.print(highlight(document, labels))

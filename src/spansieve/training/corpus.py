@@ -1,0 +1,132 @@
+"""The documents of a run: read, checked, and divided into training and dev sets."""
+
+import hashlib
+import logging
+import math
+import random
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from spansieve import formats
+from spansieve.core.document import Document, Range
+from spansieve.core.errors import InputError
+from spansieve.core.settings import Settings
+from spansieve.formats.check import check_documents
+from spansieve.text.layout import Layout, lay_out
+from spansieve.text.splitter import Splitter
+
+logger = logging.getLogger(__name__)
+
+_FEWEST_PARTS = 40  # long documents are cut until there are about this many parts to choose from
+_MOST_HELD_OUT = 1500  # sentences; more would slow every epoch and tell little more
+
+
+@dataclass(frozen=True)
+class Corpus:
+    train: Sequence[Document]
+    dev: Sequence[Document] | None
+
+    def fingerprint(self) -> str:
+        """Changes whenever the data does, so that a run is never resumed on other data."""
+        digest = hashlib.sha256()
+        for documents in (self.train, self.dev or ()):
+            for each in documents:
+                entities = [(entity.start, entity.end, entity.label) for entity in each.entities]
+                facts = each.text, entities, each.words, each.sentences, each.annotated_labels, each.annotated_regions
+                digest.update(ascii(facts).encode())
+            digest.update(b"\n")
+        return digest.hexdigest()
+
+
+def read_corpus(train: Any, dev: Any, reading: Mapping[str, Any]) -> Corpus:
+    corpus = Corpus(_read(train, reading, "training"), None if dev is None else _read(dev, reading, "dev"))
+    check_documents(corpus.train, {} if corpus.dev is None else {"dev": corpus.dev}).warn()
+    return corpus
+
+
+def labels_of(documents: Sequence[Document]) -> list[str]:
+    return sorted({entity.label for document in documents for entity in document.entities})
+
+
+def hold_out(documents: Sequence[Document], splitter: Splitter, settings: Settings) -> Corpus:
+    """Set a seeded share aside as the dev set, keeping at least one example of every label for training."""
+    layouts = [lay_out(document, splitter) for document in documents]
+    total = sum(len(layout.sentences) for layout in layouts)
+    longest = math.ceil(total / _FEWEST_PARTS)
+    parts = [part for pair in zip(documents, layouts, strict=True) for part in _parts(*pair, longest)]
+    remaining = Counter(label for part, _ in parts for label in labels_of([part]))
+    order = random.Random(settings.seed).sample(range(len(parts)), len(parts))
+
+    held: set[int] = set()
+    held_sentences, has_entities = 0, False
+    for index in order:
+        part, sentences = parts[index]
+        labels = labels_of([part])
+        is_wanted = held_sentences < min(settings.holdout * total, _MOST_HELD_OUT) or (labels and not has_entities)
+        if is_wanted and all(remaining[label] > 1 for label in labels):
+            held.add(index)
+            remaining.subtract(labels)
+            held_sentences += sentences
+            has_entities |= bool(labels)
+    if not has_entities:
+        raise InputError(
+            f"{documents[0].source or 'The training data'}: too few entities to hold some out for choosing the best "
+            "epoch. Label more text, or give --dev (the training file itself will do for a trial)."
+        )
+    logger.warning(
+        f"No --dev was given, so {held_sentences:,} of {total:,} sentences are held out as the dev set "
+        f"(seed {settings.seed})."
+    )
+    train = [part for index, (part, _) in enumerate(parts) if index not in held]
+    return Corpus(train, [parts[index][0] for index in sorted(held)])
+
+
+def _read(source: Any, reading: Mapping[str, Any], role: str) -> list[Document]:
+    documents = list(formats.read(source, **reading))
+    if not any(document.entities for document in documents):
+        raise InputError(
+            f"{source if isinstance(source, str | Path) else 'The list of documents'}: the {role} data has no "
+            "entities. Either it is unlabelled text, or its tags are in another column (see --tag-column). "
+            "`spansieve check FILE` shows what was read."
+        )
+    return documents
+
+
+def _parts(document: Document, layout: Layout, longest: int) -> Iterator[tuple[Document, int]]:
+    """The document in runs of about `longest` sentences, each with its count. No cut goes through an entity."""
+    if len(layout.sentences) <= longest:
+        yield document, len(layout.sentences)
+        return
+    cuts = [(0, 0)]
+    for sentence in range(longest, len(layout.sentences), longest):
+        cut = layout.words[layout.sentences[sentence][0]][0]
+        if not any(entity.start < cut < entity.end for entity in document.entities):
+            cuts.append((sentence, cut))
+    for (first, start), (last, end) in pairwise([*cuts, (len(layout.sentences), len(document.text))]):
+        yield _excerpt(document, start, end), last - first
+
+
+def _excerpt(document: Document, start: int, end: int) -> Document:
+    def within(ranges: Sequence[Range] | None) -> list[Range] | None:
+        if ranges is None:
+            return None
+        return [(max(a, start) - start, min(b, end) - start) for a, b in ranges if a < end and b > start]
+
+    lines = document.lines
+    if document.sentences and len(document.sentences) == len(lines):
+        lines = [line for (a, b), line in zip(document.sentences, lines, strict=True) if a < end and b > start]
+    return replace(
+        document,
+        text=document.text[start:end],
+        entities=[
+            replace(e, start=e.start - start, end=e.end - start) for e in document.entities if start <= e.start < end
+        ],
+        words=within(document.words),
+        sentences=within(document.sentences),
+        annotated_regions=within(document.annotated_regions),
+        lines=lines,
+    )

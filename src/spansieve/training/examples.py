@@ -1,0 +1,112 @@
+"""From documents to what one row of a training batch needs."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spansieve.core.document import Document, Entity, Range
+from spansieve.core.errors import InputError, quote
+from spansieve.inference.config import ModelConfig
+from spansieve.nn.heads import HEADS
+from spansieve.nn.targets import Annotation, LabelledSpan, outermost
+from spansieve.text.layout import Layout
+from spansieve.text.pieces import PieceTokenizer
+from spansieve.text.windows import PASSAGE_WORDS, DocumentPieces, Passage
+
+logger = logging.getLogger(__name__)
+
+_MISALIGNED = (
+    "do not start and end at word boundaries within one sentence. Their words count as unknown in training, "
+    "and they count as missed in evaluation"
+)
+_TOO_WIDE = (
+    "are wider than the limit of {width} words, which costs that much recall. Their words count as unknown in "
+    "training, and they count as missed in evaluation; see --max-width"
+)
+_OVERLAPPING = "overlap another, and only the outer one is learnt. Add --nested to learn them too"
+
+Losses = dict[str, list[tuple[Document, Entity]]]  # the entities that cannot be learnt, by reason
+
+
+@dataclass(frozen=True)
+class Example:
+    passage: Passage
+    annotation: Annotation
+
+
+def make_examples(
+    documents: Sequence[Document], layouts: Sequence[Layout], tokenizer: PieceTokenizer, config: ModelConfig
+) -> list[Example]:
+    examples = []
+    losses: Losses = defaultdict(list)
+    for document, layout in zip(documents, layouts, strict=True):
+        gold, unknown = _annotate(document, layout, config, losses)
+        pieces = DocumentPieces(document.text, layout, tokenizer, config.window, config.settings.context)
+        by_start, is_inside = defaultdict(list), np.zeros(len(layout.words) + 1, np.bool_)
+        for span in gold:
+            by_start[span[0]].append(span)
+            is_inside[span[0] + 1 : span[1]] = True
+        for sentence in layout.sentences:
+            for first, last in _stretches(sentence, is_inside):
+                own = [(a - first, b - first, label) for word in range(first, last) for a, b, label in by_start[word]]
+                examples.append(Example(pieces.passage(sentence, (first, last)), Annotation(own, unknown[first:last])))
+    total = sum(len(document.entities) for document in documents)
+    for reason, lost in losses.items():
+        document, entity = lost[0]
+        logger.warning(
+            f"{len(lost):,} of {total:,} training entities ({len(lost) / total:.1%}) "
+            f"{reason.format(width=config.max_width)}. First at {document.place(entity.start)}: {quote(entity.text)}."
+        )
+    if not any(example.annotation.gold for example in examples):
+        raise InputError("None of the training entities can be learnt. The warnings above say why, and what to change.")
+    return examples
+
+
+def _annotate(
+    document: Document, layout: Layout, config: ModelConfig, losses: Losses
+) -> tuple[list[LabelledSpan], NDArray[np.bool_]]:
+    """The gold spans that the model can reach, and where other entities may be, both over the whole document."""
+    unknown = _unannotated(document, layout, config.labels)
+    limit = config.max_width if HEADS[config.settings.model].has_width_limit else len(layout.words)
+    entity_of: dict[LabelledSpan, Entity] = {}
+    for entity in document.entities:
+        span = layout.span(entity.start, entity.end)
+        if span is not None and span[1] - span[0] <= limit:
+            entity_of[(*span, config.labels.index(entity.label) + 1)] = entity
+        else:
+            losses[_MISALIGNED if span is None else _TOO_WIDE].append((document, entity))
+            unknown[slice(*layout.touched(entity.start, entity.end)), 1:] = True
+    if config.settings.nested:
+        return sorted(entity_of), unknown
+    gold = outermost(list(entity_of))
+    for start, end, label in gold:
+        unknown[start:end] = False
+        del entity_of[start, end, label]
+    for entity in entity_of.values():
+        losses[_OVERLAPPING].append((document, entity))
+    return gold, unknown
+
+
+def _unannotated(document: Document, layout: Layout, labels: Sequence[str]) -> NDArray[np.bool_]:
+    unknown = np.ones((len(layout.words), len(labels) + 1), np.bool_)
+    annotated = labels if document.annotated_labels is None else document.annotated_labels
+    regions = [(0, len(document.text))] if document.annotated_regions is None else document.annotated_regions
+    for region in regions:
+        unknown[slice(*layout.touched(*region)), 1:] = [label not in annotated for label in labels]
+    unknown[:, 0] = False
+    return unknown
+
+
+def _stretches(sentence: Range, is_inside: NDArray[np.bool_]) -> Iterator[Range]:
+    """Cut a very long sentence between entities, so that a row of a batch stays small."""
+    first, last = sentence
+    while first < last:
+        end = min(first + PASSAGE_WORDS, last)
+        while is_inside[end]:
+            end += 1
+        yield first, end
+        first = end

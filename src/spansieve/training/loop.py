@@ -1,0 +1,141 @@
+"""The training loop: updates, dev evaluation, early stopping and checkpoints."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from spansieve.core.errors import NotFiniteError
+from spansieve.training.examples import Example
+from spansieve.training.optimiser import Optimiser
+from spansieve.training.order import epoch_batches
+from spansieve.training.progress import Progress
+from spansieve.training.run_folder import RunFolder
+from spansieve.training.selection import Selection
+
+
+@dataclass
+class State:
+    """Where a run stands. With the optimiser's state, it is all that resuming needs."""
+
+    updates: int = 0
+    epoch_loss: float = 0.0
+    seconds: float = 0.0
+    history: list[dict[str, Any]] = field(default_factory=list)  # a line of the metrics log for each epoch
+
+
+class Loop:
+    def __init__(self, examples: Sequence[Example], selection: Selection, folder: RunFolder, progress: Progress):
+        self._examples, self._selection = examples, selection
+        self._folder, self._progress = folder, progress
+        self._settings = settings = selection.config.settings
+        assert settings.epochs is not None and settings.patience is not None
+        self._epochs, self._patience = settings.epochs, settings.patience
+        self._update_size = settings.batch_size * settings.accumulate
+        self._per_epoch = math.ceil(len(examples) / self._update_size)
+        self._optimiser = Optimiser(selection.network, settings, self._epochs * self._per_epoch)
+        self._state = State()
+        self._saved_at = time.monotonic()
+
+    def run(self, checkpoint_seconds: float) -> list[dict[str, Any]]:
+        """Train from the folder's checkpoint, or from the start, and return the metrics."""
+        self._restore()
+        state, encoder = self._state, self._selection.network.encoder
+        cost = 0 if self._settings.freeze_encoder else encoder.depth * encoder.size**2
+        lengths = [sum(len(window.pieces) for window in example.passage.windows) for example in self._examples]
+        with self._progress.running(state.updates, self._epochs * self._per_epoch, cost), _noting_ctrl_c() as stopped:
+            while not self._is_done():
+                epoch = len(state.history)
+                batches = epoch_batches(lengths, self._update_size, self._settings.seed, epoch)
+                for batch in batches[state.updates - epoch * self._per_epoch :]:
+                    self._update(batch)
+                    if stopped() or time.monotonic() - self._saved_at >= checkpoint_seconds:
+                        self._save()
+                    if stopped():
+                        self._progress.say(f"Stopped after update {state.updates:,}. Add --resume to continue.")
+                        raise KeyboardInterrupt
+                self._end_epoch()
+        return state.history
+
+    def _update(self, batch: list[int]) -> None:
+        state = self._state
+        loss = self._optimiser.update(state.updates, [self._examples[index] for index in batch])
+        if math.isnan(loss):
+            raise self._diverged()
+        state.updates += 1
+        state.epoch_loss += loss * len(batch) / len(self._examples)
+        self._progress.updated(state.updates, len(state.history) + 1, loss)
+
+    def _end_epoch(self) -> None:
+        state = self._state
+        best = max((line["dev_f1"] for line in state.history), default=0.0)
+        try:
+            scores = self._selection.evaluate(len(state.history) + 1, keep_from=best)
+        except NotFiniteError as error:
+            raise self._diverged() from error
+        seconds = round(state.seconds + time.monotonic() - self._saved_at, 1)
+        line = {"epoch": len(state.history) + 1, "updates": state.updates, "seconds": seconds, "loss": state.epoch_loss}
+        state.history.append(line | scores)
+        state.epoch_loss = 0.0
+        self._folder.write_metrics(state.history)
+        mark = " (best so far, saved)" if scores["dev_f1"] >= best else ""
+        self._progress.say(
+            f"Epoch {line['epoch']}/{self._epochs}: loss {line['loss']:.3f}, dev F1 {100 * scores['dev_f1']:.1f}{mark}"
+        )
+        if not self._is_done():
+            self._save()
+        elif len(state.history) < self._epochs:
+            self._progress.say(f"Stopping early: dev F1 has not improved for {self._patience} epochs.")
+
+    def _is_done(self) -> bool:
+        scores = [line["dev_f1"] for line in self._state.history]
+        if len(scores) >= self._epochs:
+            return True
+        if not any(scores):  # a model that finds nothing yet has not levelled off
+            return False
+        return len(scores) - 1 - scores.index(max(scores)) >= self._patience
+
+    def _diverged(self) -> NotFiniteError:
+        history = self._state.history
+        kept = f"The best model so far is kept in {self._folder.path}" if history else "No epoch had finished"
+        return NotFiniteError(
+            f"Training stopped at update {self._state.updates + 1:,}: the loss or the scores became NaN or infinite. "
+            f"{kept}. Try a lower --encoder-lr or --head-lr, or --precision float32."
+        )
+
+    def _save(self) -> None:
+        self._state.seconds += time.monotonic() - self._saved_at
+        tensors, scaler = self._optimiser.state()
+        self._folder.write_checkpoint(tensors, {"state": asdict(self._state), "scaler": scaler})
+        self._saved_at = time.monotonic()
+
+    def _restore(self) -> None:
+        if checkpoint := self._folder.read_checkpoint():
+            tensors, notes = checkpoint
+            self._optimiser.restore(tensors, notes["scaler"])
+            self._state = State(**notes["state"])
+            self._progress.say(f"Resuming after update {self._state.updates:,}.")
+
+
+@contextmanager
+def _noting_ctrl_c() -> Iterator[Callable[[], bool]]:
+    """The first Ctrl-C is only noted, so that the update in hand can finish and be saved. A second stops at once."""
+    if threading.current_thread() is not threading.main_thread():
+        yield lambda: False
+        return
+    pressed = threading.Event()
+
+    def note(*_: object) -> None:
+        if pressed.is_set():
+            raise KeyboardInterrupt
+        pressed.set()
+
+    previous = signal.signal(signal.SIGINT, note)
+    try:
+        yield pressed.is_set
+    finally:
+        signal.signal(signal.SIGINT, previous)

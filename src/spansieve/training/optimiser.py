@@ -1,0 +1,79 @@
+"""One update of the weights, and the state that updates build up."""
+
+import math
+import random
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+
+from spansieve.core.settings import Settings
+from spansieve.inference.tensors import Tensors
+from spansieve.nn.network import Network
+from spansieve.text.batches import make_batch
+from spansieve.training.examples import Example
+
+
+class Optimiser:
+    def __init__(self, network: Network, settings: Settings, total_updates: int) -> None:
+        self._network, self._settings, self._total = network, settings, total_updates
+        self._parameters = {name: tensor for name, tensor in network.named_parameters() if tensor.requires_grad}
+        groups = []
+        for part, rate in ((network.encoder, settings.encoder_lr), (network.head, settings.head_lr)):
+            for is_matrix in (True, False):  # biases and norms do not decay
+                tensors = [each for each in part.parameters() if each.requires_grad and (each.ndim > 1) == is_matrix]
+                groups.append({"params": tensors, "peak_lr": rate, "weight_decay": settings.weight_decay * is_matrix})
+        # The network runs its encoder in half precision itself. Only float16 needs its loss scaled as well.
+        needs_scaling = network.hardware.precision == torch.float16 and network.hardware.device.type == "cuda"
+        self._accelerator = Accelerator(device_placement=False, mixed_precision="fp16" if needs_scaling else "no")
+        self._adamw = self._accelerator.prepare(torch.optim.AdamW(groups, fused=True))
+
+    def update(self, number: int, examples: Sequence[Example]) -> float:
+        """Returns the loss per sentence. If that or its gradient is not finite: NaN, and the weights are unchanged."""
+        settings, network = self._settings, self._network
+        # Dropout follows from the seed and the update's number, so a checkpoint needs no generator state.
+        torch.manual_seed(random.Random(f"{settings.seed}/update/{number}").getrandbits(63))
+        network.train()
+        self._adamw.zero_grad()
+        total = 0.0
+        for start in range(0, len(examples), settings.batch_size):
+            part = examples[start : start + settings.batch_size]
+            batch = make_batch([example.passage for example in part])
+            annotations = [example.annotation for example in part]
+            loss = network.head.loss(network(batch), annotations, torch.from_numpy(batch.lengths)) / len(examples)
+            self._accelerator.backward(loss)
+            total += loss.item()
+        norm = self._accelerator.clip_grad_norm_(self._parameters.values(), settings.clip)
+        # A scaler expects the odd overflow, and skips that step itself.
+        if not math.isfinite(total) or not (self._accelerator.scaler or norm.isfinite()):
+            return math.nan
+        for group in self._adamw.param_groups:
+            group["lr"] = group["peak_lr"] * rate_factor(number, self._total, settings.warmup)
+        self._adamw.step()
+        return total
+
+    def state(self) -> tuple[Tensors, dict[str, Any]]:
+        """The trained weights and AdamW's moments, and the loss scaler's few numbers."""
+        tensors = {}
+        for name, parameter in self._parameters.items():
+            for kind, tensor in {"weight": parameter, **self._adamw.state.get(parameter, {})}.items():
+                tensors[f"{name}/{kind}"] = tensor.detach().cpu().contiguous().numpy()
+        return tensors, self._accelerator.scaler.state_dict() if self._accelerator.scaler else {}
+
+    def restore(self, tensors: Tensors, scaler: dict[str, Any]) -> None:
+        for key, array in tensors.items():
+            name, kind = key.split("/")
+            parameter = self._parameters[name]
+            if kind == "weight":
+                parameter.data.copy_(torch.from_numpy(array))
+            else:
+                self._adamw.state[parameter][kind] = torch.tensor(array, device=parameter.device)
+        if scaler and self._accelerator.scaler:
+            self._accelerator.scaler.load_state_dict(scaler)
+
+
+def rate_factor(update: int, total: int, warmup: float) -> float:
+    """Linear warm-up, then linear decay. It is above zero for every update from 0 to `total - 1`."""
+    rising = max(1, round(warmup * total))
+    return min((update + 1) / rising, (total - update) / (total - rising + 1))

@@ -1,0 +1,98 @@
+"""Putting a run together: model, examples and loop."""
+
+from typing import Any
+
+import torch
+
+from spansieve.core.errors import InputError, SpansieveError
+from spansieve.inference import folder
+from spansieve.inference.config import ModelConfig
+from spansieve.inference.recognizer import Recognizer
+from spansieve.nn.hardware import choose_hardware
+from spansieve.nn.loading import restore_network
+from spansieve.nn.network import Network
+from spansieve.nn.pretrained import load_encoder, load_tokenizer
+from spansieve.text.batches import group_by_length, make_batch
+from spansieve.text.fitting import count_reachable, fit_splitter
+from spansieve.text.layout import lay_out
+from spansieve.training.continuing import copy_head, with_old_predictions
+from spansieve.training.corpus import Corpus, hold_out, labels_of
+from spansieve.training.defaults import complete_settings
+from spansieve.training.examples import Example, make_examples
+from spansieve.training.loop import Loop
+from spansieve.training.progress import Progress, duration
+from spansieve.training.request import Request
+from spansieve.training.selection import Selection
+
+
+def run(request: Request, corpus: Corpus, record: dict[str, Any]) -> None:
+    progress, out = Progress(request.training.quiet), request.folder.path
+    examples, selection = prepare(request, corpus, record, progress)
+    loop = Loop(examples, selection, request.folder, progress)
+    try:
+        request.folder.begin(record, request.training.resume)
+        history = loop.run(60 * request.training.checkpoint_minutes)
+        request.folder.finish()
+    except OSError as error:
+        raise SpansieveError(
+            f"Cannot write to {out}: {error}. What was saved before is whole. Make room, then add --resume."
+        ) from error
+    best = max(reversed(history), key=lambda line: line["dev_f1"])
+    progress.say(
+        f"Done in {duration(history[-1]['seconds'])}. The model of epoch {best['epoch']}, "
+        f"with dev F1 {100 * best['dev_f1']:.1f}, is in {out}."
+    )
+
+
+def prepare(
+    request: Request, corpus: Corpus, record: dict[str, Any], progress: Progress
+) -> tuple[list[Example], Selection]:
+    settings, hardware = request.settings, choose_hardware(request.running)
+    torch.manual_seed(settings.seed)
+    old = old_network = None
+    if request.init is None:
+        tokenizer, encoder = load_tokenizer(settings.encoder), load_encoder(settings.encoder)
+        if tokenizer.size > encoder.vocabulary_size:
+            raise InputError(f"{settings.encoder}: its tokenizer has more pieces than its model. Use a matching pair.")
+    else:
+        stored = folder.read_model(request.init)
+        old, tokenizer, old_network = stored.config, stored.tokenizer, restore_network(request.init, stored, hardware)
+        encoder = old_network.encoder
+
+    splitter = fit_splitter(corpus.train, old and old.splitter)
+    total = sum(len(document.entities) for document in corpus.train)
+    reachable = count_reachable(corpus.train, splitter)
+    progress.say(f"From raw text, {reachable:,} of {total:,} entities ({reachable / total:.1%}) stay reachable.")
+    if old is not None and old_network is not None:
+        corpus = with_old_predictions(corpus, Recognizer(old, tokenizer, old_network))
+    labels = tuple(dict.fromkeys([*(old.labels if old else ()), *labels_of(corpus.train)]))
+    if corpus.dev is None:
+        corpus = hold_out(corpus.train, splitter, settings)
+
+    layouts = [lay_out(document, splitter) for document in corpus.train]
+    settings = complete_settings(settings, corpus.train, layouts, encoder, tokenizer, old)
+    facts = {
+        "request": record,
+        "sentences": sum(len(layout.sentences) for layout in layouts),
+        "entities": sum(len(document.entities) for document in corpus.train),
+    }
+    config = ModelConfig(labels=labels, settings=settings, splitter=splitter, training=facts)
+    examples = make_examples(corpus.train, layouts, tokenizer, config)
+    network = Network.build(encoder, config, hardware)
+    if old_network is not None:
+        copy_head(old_network.head, network.head)
+    progress.say(
+        f"Training {settings.model} on {settings.encoder} ({hardware.device}): {facts['sentences']:,} sentences, "
+        f"{len(labels)} labels, {settings.epochs} epochs."
+    )
+    if settings.freeze_encoder:
+        _encode_all(network, examples)
+    return examples, Selection(network, config, tokenizer, corpus.dev or (), request.folder.path)
+
+
+def _encode_all(network: Network, examples: list[Example]) -> None:
+    """Fill the cache in a fixed order: padding moves the last digits, and a resumed run must get the same ones."""
+    network.freeze_encoder()
+    passages = [example.passage for example in examples]
+    for group in group_by_length(passages):
+        network.word_vectors(make_batch([passages[index] for index in group]))

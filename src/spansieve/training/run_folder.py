@@ -1,0 +1,87 @@
+"""The output folder while a run is going on: its record, checkpoint and metrics log."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from spansieve.core.errors import InputError
+from spansieve.core.files import PARTIAL_SUFFIX, replacing, write_text
+from spansieve.core.settings import TrainOptions
+from spansieve.inference import folder
+from spansieve.inference.tensors import Tensors, read_tensors, write_tensors
+
+RECORD = "unfinished.json"  # there from the start of a run until its end
+CHECKPOINT = "checkpoint.safetensors"
+METRICS = "metrics.jsonl"
+_FILES = (*folder.FILES, RECORD, CHECKPOINT, METRICS)
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    def check_free(self, options: TrainOptions) -> None:
+        """Refuse to touch anything that the caller has not asked to resume or replace."""
+        path = self.path
+        if options.resume and options.overwrite:
+            raise InputError("--resume keeps the earlier run and --overwrite replaces it. Give one of them.")
+        existing = next(place for place in (path, *path.absolute().parents) if place.exists())
+        if not existing.is_dir():
+            raise InputError(f"--out is {path}, but {existing} is a file. Give a folder.")
+        taken = [name for name in _FILES if (path / name).exists()]
+        if not taken or options.overwrite or (options.resume and self.record() is not None):
+            return
+        if RECORD in taken:
+            raise InputError(f"{path} holds an unfinished run. Add --resume to continue it, or --overwrite.")
+        held = "a model" if folder.CONFIG in taken else taken[0]
+        raise InputError(f"{path} already holds {held}. Choose another --out, or add --overwrite to replace it.")
+
+    def record(self) -> Mapping[str, Any] | None:
+        """The settings that the folder's run was asked for, and the fingerprint of its data."""
+        if (self.path / RECORD).exists():
+            with folder.reading(self.path / RECORD) as path:
+                stored = json.loads(path.read_bytes())
+            folder.check_version(path, stored)
+            with folder.reading(path):
+                return {"settings": dict(stored["settings"]), "data": stored["data"]}
+        return folder.read_config(self.path).training.get("request") if (self.path / folder.CONFIG).exists() else None
+
+    def is_finished(self) -> bool:
+        return (self.path / folder.CONFIG).exists() and not (self.path / RECORD).exists()
+
+    def begin(self, record: Mapping[str, Any], resume: bool) -> None:
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            self._remove_partial_files()
+            if not resume:
+                (self.path / CHECKPOINT).unlink(missing_ok=True)
+            write_text(self.path / RECORD, json.dumps({"format_version": folder.FORMAT_VERSION, **record}, indent=2))
+        except PermissionError as error:
+            raise InputError(f"--out is {self.path}, where you may not write. Choose another folder.") from error
+
+    def finish(self) -> None:
+        (self.path / RECORD).unlink()
+        (self.path / CHECKPOINT).unlink(missing_ok=True)
+
+    def write_checkpoint(self, tensors: Tensors, notes: Mapping[str, Any]) -> None:
+        with replacing(self.path / CHECKPOINT) as partial:
+            write_tensors(partial, tensors, notes)
+
+    def read_checkpoint(self) -> tuple[Tensors, dict[str, Any]] | None:
+        path = self.path / CHECKPOINT
+        try:
+            return read_tensors(path) if path.exists() else None
+        except ValueError as error:
+            raise InputError(f"{path} is damaged ({error}). Delete it, and --resume starts from the top.") from error
+
+    def write_metrics(self, history: Sequence[Mapping[str, Any]]) -> None:
+        write_text(self.path / METRICS, "".join(json.dumps(epoch) + "\n" for epoch in history))
+
+    def _remove_partial_files(self) -> None:
+        """What a killed run was writing. safetensors writes to a `.tmp` file of its own first."""
+        for pattern in (*(f".{name}.*{PARTIAL_SUFFIX}" for name in _FILES), ".tmp??????"):
+            for path in self.path.glob(pattern):
+                if path.is_file():
+                    path.unlink()
