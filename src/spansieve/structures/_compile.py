@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 
@@ -11,10 +11,10 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 # Serial, because numba's thread pool changes torch's. No fastmath, because it assumes that nothing is infinite.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 # numba notices edits only to a kernel's own file. Kernels may call helpers from these files too, and from no others.
-_SHARED_FILES = ("_compile.py",)
+_SHARED_FILES = ("_compile.py", "_lanes.py")
 _SHARED_DIGEST = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _SHARED_FILES))
 
 
@@ -30,4 +30,5 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
 def helper(function: Callable[P, R]) -> Callable[P, R]:
     """Compile into the kernels that call it. Calling it from Python is not possible."""
-    return cast("Callable[P, R]", numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    return cast("Callable[P, R]", numba.njit(**options)(function))

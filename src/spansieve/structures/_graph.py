@@ -21,18 +21,32 @@ class Graph(NamedTuple):
 
 
 def text_order(spans: Ints) -> tuple[Ints, Ints]:
-    """The order by start and then end, and the spans in that order with positions small enough to count-sort."""
-    if len(spans) and int(spans.max()) - int(spans.min()) > 16 * len(spans) + 1024:
-        spans = ranked(spans)
-    order, by_end = np.arange(len(spans)), np.empty(len(spans), np.int64)
-    _sort(order, spans, 1, by_end)
-    _sort(by_end, spans, 0, order)
+    """The order by start, end and index, and the spans in that order with positions small enough to count-sort."""
+    count = len(spans)
+    if count == 0:
+        return np.empty(0, np.int64), spans
+    low = int(spans.min())
+    if int(spans.max()) - low > 16 * count + 1024:
+        spans, low = ranked(spans), 0
+    widths = spans[:, 1] - spans[:, 0]
+    index_bits, width_bits = count.bit_length(), int(widths.max()).bit_length()
+    if (int(spans.max()) - low).bit_length() + width_bits + index_bits > 63:
+        order = np.lexsort((widths, spans[:, 0]))
+    else:  # sorting one packed key is several times faster, and kinder to the cache
+        order = spans[:, 0] - low
+        order <<= width_bits
+        order |= widths
+        order <<= index_bits
+        order |= np.arange(count)
+        order.sort()
+        order &= (1 << index_bits) - 1
     return order, spans.take(order, axis=0)
 
 
 def link(offsets: Ints, spans: Ints, scores: Floats) -> Graph:
-    """Candidates that score -inf are left out: a forbidden span must not keep others off a path."""
-    return Graph(*_link(offsets, spans, scores))
+    """Each row's spans must be in start order. Those that score -inf are left out, so they keep no others off a path."""
+    by_start, by_end = np.empty((2, len(spans)), np.int64)
+    return _with_windows(_sort(offsets, spans, scores, by_start, by_end), by_start, by_end, spans)
 
 
 def best_paths(graph: Graph, labels: Ints, scores: Floats, transitions: Floats) -> Flags:
@@ -50,51 +64,64 @@ def expectations(
     offsets: Ints, spans: Ints, labels: Ints, scores: Floats, transitions: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """log Z (B,), the candidates' marginals (S,) and the expected count of each transition (B, C, C)."""
-    mirrored = link(offsets, -spans[:, ::-1].copy(), scores)
-    after, log_z = sweep(mirrored, labels, scores, transitions.T.copy(), best=False)
+    graph = link(offsets, spans, scores)
+    after, log_z = sweep(_mirrored(graph, spans), labels, scores, transitions.T.copy(), best=False)
+    log_z = log_z[::-1].copy()
     counts = np.zeros((len(log_z), *transitions.shape))
     with np.errstate(invalid="ignore"):
         onward = scores + after - np.repeat(np.where(log_z == -np.inf, np.inf, log_z), offsets[1:] - offsets[:-1])
-        before, _ = _sweep(*link(offsets, spans, scores), labels, scores, transitions, False, onward, counts)
+        before, _ = _sweep(*graph, labels, scores, transitions, False, onward, counts)
         return log_z, np.exp(before + onward), counts
 
 
-@kernel
-def _sort(items: Ints, spans: Ints, side: int, out: Ints) -> None:
-    """A stable counting sort of candidates by start (side 0) or end (side 1)."""
-    if len(items) == 0:
-        return
-    low = high = spans[items[0], side]
-    for item in items:
-        low, high = min(low, spans[item, side]), max(high, spans[item, side])
-    places = np.zeros(high - low + 2, np.int64)
-    for item in items:
-        places[spans[item, side] - low + 1] += 1
-    for key in range(1, len(places)):
-        places[key] += places[key - 1]
-    for item in items:
-        key = spans[item, side] - low
-        out[places[key]] = item
-        places[key] += 1
+def _mirrored(graph: Graph, spans: Ints) -> Graph:
+    """The graph of the whole batch read backwards, its rows too."""
+    kept = graph.offsets[-1]
+    by_start, by_end = graph.by_end[:kept][::-1].copy(), graph.by_start[:kept][::-1].copy()
+    return _with_windows(kept - graph.offsets[::-1], by_start, by_end, (-spans).take([1, 0], axis=1))
+
+
+def _with_windows(offsets: Ints, by_start: Ints, by_end: Ints, spans: Ints) -> Graph:
+    graph = Graph(offsets, by_start, by_end, np.empty_like(spans), np.empty((len(offsets) - 1, 2), np.int64))
+    _fill_windows(*graph, spans)
+    return graph
 
 
 @kernel
-def _link(offsets: Ints, spans: Ints, scores: Floats) -> tuple[Ints, Ints, Ints, Ints, Ints]:
-    rows, size = len(offsets) - 1, len(spans)
-    kept_offsets = np.zeros(rows + 1, np.int64)
-    kept, by_start, by_end = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.int64)
-    windows, last = np.empty((size, 2), np.int64), np.empty((rows, 2), np.int64)
-    for row in range(rows):
-        first = stop = kept_offsets[row]
+def _sort(offsets: Ints, spans: Ints, scores: Floats, by_start: Ints, by_end: Ints) -> Ints:
+    """Fills both orders, the second by a counting sort, and returns their offsets."""
+    kept_offsets, extent = np.zeros(len(offsets), np.int64), 0
+    for row in range(len(offsets) - 1):
+        count = kept_offsets[row]
         for candidate in range(offsets[row], offsets[row + 1]):
-            if scores[candidate] != -np.inf:
-                kept[stop] = candidate
-                stop += 1
-        kept_offsets[row + 1] = stop
-        _sort(kept[first:stop], spans, np.int64(0), by_start[first:stop])  # type: ignore[arg-type]
-        _sort(kept[first:stop], spans, np.int64(1), by_end[first:stop])  # type: ignore[arg-type]
-        low = high = first
-        for place in range(first, stop + 1):  # the row's end is a candidate that starts after all others
+            by_start[count] = candidate
+            count += scores[candidate] != -np.inf
+            extent = max(extent, spans[candidate, 1] - spans[offsets[row], 0])
+        kept_offsets[row + 1] = count
+    places = np.zeros(extent + 2, np.int64)
+    for row in range(len(offsets) - 1):
+        first, stop = kept_offsets[row], kept_offsets[row + 1]
+        origin = spans[offsets[row], 0] if first < stop else 0
+        for key in range(len(places)):
+            places[key] = 0
+        for place in range(first, stop):
+            places[spans[by_start[place], 1] - origin] += 1
+        for key in range(len(places)):
+            places[key], first = first, first + places[key]
+        for place in range(kept_offsets[row], stop):
+            key = spans[by_start[place], 1] - origin
+            by_end[places[key]] = by_start[place]
+            places[key] += 1
+    return kept_offsets
+
+
+@kernel
+def _fill_windows(offsets: Ints, by_start: Ints, by_end: Ints, windows: Ints, last: Ints, spans: Ints) -> None:
+    """A window holds the candidates that have ended, less those that ended by the start of one of them."""
+    for row in range(len(last)):
+        low = high = offsets[row]
+        stop = offsets[row + 1]
+        for place in range(offsets[row], stop + 1):  # the row's end is a candidate that starts after all others
             while high < stop and (place == stop or spans[by_end[high], 1] <= spans[by_start[place], 0]):
                 while spans[by_end[low], 1] <= spans[by_end[high], 0]:
                     low += 1
@@ -102,7 +129,6 @@ def _link(offsets: Ints, spans: Ints, scores: Floats) -> tuple[Ints, Ints, Ints,
             if place < stop:
                 windows[by_start[place], 0], windows[by_start[place], 1] = low, high
         last[row, 0], last[row, 1] = low, high
-    return kept_offsets, by_start, by_end, windows, last
 
 
 @helper

@@ -56,6 +56,8 @@ def best_solutions(
             for child in children:
                 unsolved = (child, unsolved)
             rank = 0
+        if unsolved:  # a dead end, which only NaN or +inf can make
+            continue
         items = []
         while picked:
             item, picked = picked

@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spansieve.structures import _arrays, _gold, _graph
+from spansieve.structures import _lanes as lanes
 from spansieve.structures._arrays import Floats, Ints, Scores
-from spansieve.structures._compile import kernel
+from spansieve.structures._compile import helper, kernel
+from spansieve.structures._lanes import LANES
 
 
 class GlobalLoss(NamedTuple):
@@ -33,7 +35,9 @@ def global_loss(
     """log Z minus the gold path's score, on the graph of the gold spans and the candidates that overlap them."""
     filters, scores, moves, sizes = checked(filter_scores, global_scores, transitions, lengths)
     gold_labels = _arrays.integers("gold", gold, scores.shape[:3])
-    offsets, spans, labels = candidates(_training_labels(best_labels(filters, sizes), gold_labels, sizes, len(moves)))
+    offsets, spans, labels = _room_for_all(filters)
+    _keep_for_training(filters, sizes, gold_labels, offsets, spans, labels)
+    spans, labels = spans[: offsets[-1]], labels[: offsets[-1]]
     cells, values = gather(scores, offsets, spans, labels)
     log_z, marginals, counts = _graph.expectations(offsets, spans, labels, values, moves)
     is_gold = gold_labels.ravel()[cells // len(moves)] > 0
@@ -42,39 +46,43 @@ def global_loss(
     return GlobalLoss(losses, cells, marginals, counts)
 
 
+def candidates(scores: Scores, lengths: Ints) -> tuple[Ints, Ints, Ints]:
+    """Offsets, spans and labels of the spans whose best label is not null, in text order."""
+    offsets, spans, labels = _room_for_all(scores)
+    _keep_candidates(scores, lengths, offsets, spans, labels)
+    return offsets, spans[: offsets[-1]].copy(), labels[: offsets[-1]].copy()
+
+
+def _room_for_all(scores: Scores) -> tuple[Ints, Ints, Ints]:
+    most = scores.size // scores.shape[3]
+    return np.zeros(len(scores) + 1, np.int64), np.empty((most, 2), np.int64), np.empty(most, np.int64)
+
+
+@helper
+def _best_label(scores: Scores, row: int, start: int, width: int) -> int:
+    """The lowest on a tie."""
+    peaks = lanes.load_scores(scores, (row, start, width, 0))
+    for block in range(LANES, scores.shape[3], LANES):
+        peaks = lanes.maximum(lanes.load_scores(scores, (row, start, width, block)), peaks)
+    best = 0
+    if lanes.any_above(peaks, scores[row, start, width, 0]):
+        peak = lanes.max_of(peaks)
+        for label in range(scores.shape[3] - 1, 0, -1):
+            best = label if scores[row, start, width, label] == peak else best
+    return best
+
+
 @kernel
-def best_labels(scores: Scores, lengths: Ints) -> Ints:
-    """(B, N, K): each span's best label, the lowest on a tie, and null past the row's length."""
-    rows, words, widths, size = scores.shape
-    labels = np.zeros((rows, words, widths), np.int64)
-    for row in range(rows):
+def _keep_candidates(scores: Scores, lengths: Ints, offsets: Ints, spans: Ints, labels: Ints) -> None:
+    count = 0
+    for row in range(len(lengths)):
         for start in range(lengths[row]):
-            for width in range(min(widths, lengths[row] - start)):
-                peak = scores[row, start, width, 0]
-                for label in range(1, size):
-                    if scores[row, start, width, label] > peak:
-                        peak, labels[row, start, width] = scores[row, start, width, label], label
-    return labels
-
-
-@kernel
-def candidates(dense_labels: Ints) -> tuple[Ints, Ints, Ints]:
-    """Offsets, spans and labels of the cells that are not null, in text order."""
-    rows, words, widths = dense_labels.shape
-    count = 0
-    for label in dense_labels.reshape(-1):
-        count += label != 0
-    offsets, spans, labels = np.zeros(rows + 1, np.int64), np.empty((count, 2), np.int64), np.empty(count, np.int64)
-    count = 0
-    for row in range(rows):
-        for start in range(words):
-            for width in range(widths):
-                if dense_labels[row, start, width]:
-                    spans[count, 0], spans[count, 1] = start, start + width + 1
-                    labels[count] = dense_labels[row, start, width]
+            for width in range(min(scores.shape[2], lengths[row] - start)):
+                label = _best_label(scores, row, start, width)
+                if label:
+                    spans[count, 0], spans[count, 1], labels[count] = start, start + width + 1, label
                     count += 1
         offsets[row + 1] = count
-    return offsets, spans, labels
 
 
 @kernel
@@ -93,27 +101,31 @@ def gather(scores: Scores, offsets: Ints, spans: Ints, labels: Ints) -> tuple[In
 
 
 @kernel
-def _training_labels(labels: Ints, gold: Ints, lengths: Ints, size: int) -> Ints:
-    """In place: gold spans take their gold label, and candidates that overlap no gold span become null."""
-    rows, words, widths = gold.shape
-    covered = np.zeros((rows, words), np.bool_)
+def _keep_for_training(scores: Scores, lengths: Ints, gold: Ints, offsets: Ints, spans: Ints, labels: Ints) -> None:
+    """Gold spans with their gold label, and the other candidates that overlap one."""
+    rows, words, widths, size = scores.shape
+    covered, count = np.zeros((rows, words), np.int64), 0
     for row in range(rows):
         for start in range(lengths[row]):
             for width in range(min(widths, lengths[row] - start)):
                 if gold[row, start, width] >= size:
                     raise ValueError("gold: expected labels below the number of labels in the scores")
                 if gold[row, start, width] > 0:
-                    labels[row, start, width] = gold[row, start, width]
                     if covered[row, start]:
                         raise ValueError("gold: expected spans that do not overlap")
                     for word in range(start, start + width + 1):
-                        covered[row, word] = True
+                        covered[row, word] = 1
         for start in range(lengths[row]):
+            overlap = 0
             for width in range(min(widths, lengths[row] - start)):
-                if covered[row, start + width]:
-                    break
-                labels[row, start, width] = 0
-    return labels
+                overlap += covered[row, start + width]
+                label = gold[row, start, width]
+                if label <= 0 and overlap:
+                    label = _best_label(scores, row, start, width)
+                if label > 0:
+                    spans[count, 0], spans[count, 1], labels[count] = start, start + width + 1, label
+                    count += 1
+        offsets[row + 1] = count
 
 
 @kernel

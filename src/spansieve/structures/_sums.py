@@ -1,22 +1,36 @@
 """log Z of a semi-Markov lattice, and its gradients, in O(N * (K * C + C * C)).
 
-At each position the forward pass folds the transitions and then the widths. It keeps the share that each term had in
-its sum, so the backward pass only hands probability back along those shares, and needs no exponentials.
+At each word the forward pass folds the transitions and then the widths. The backward pass hands probability back
+through the same sums, each term getting its share.
+
+Transitions are folded as a product of probabilities, which needs no exponential per pair of labels. Where that product
+is so small that terms may have underflowed, the fold is done in log space instead, so large scores stay exact.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from spansieve.structures import _lanes as lanes
 from spansieve.structures._arrays import Floats, Ints, Scores
 from spansieve.structures._compile import helper, kernel
+from spansieve.structures._lanes import EXP_FLOOR, LANES, LOWEST, Lanes
 from spansieve.structures._lattice import Lattice
+
+# Beside a sum this large, the terms that `exp` drops are far below rounding error.
+_SAFE_LOG = EXP_FLOOR + 60
+_SAFE = float(np.exp(_SAFE_LOG))
 
 
 class Tape(NamedTuple):
+    """What the forward pass found. Label axes are padded to whole lanes; cells past a row's length are not set."""
+
     log_z: Floats  # (B,)
-    entering: Floats  # (B, N, C) the log-sum of all that comes before a segment with this start and label
-    ending: Floats
+    entering: Floats  # (B, N, C) the log-sum of all that can come before a segment with this first word and label
+    ending: Floats  # (B, N, C) the log-sum of the paths up to a segment with this last word and label
+    transitions: Floats  # (C, C)
+    ceilings: Floats  # (C,) the best transition into each label
+    odds: Floats  # (C, C) exp(transitions - ceilings)
 
 
 class Gradients(NamedTuple):
@@ -27,91 +41,200 @@ class Gradients(NamedTuple):
 
 
 def forward(lattice: Lattice) -> Tape:
-    return Tape(*_forward(*lattice))
+    scores, transitions, lengths, start, end = lattice
+    transitions = lanes.padded(transitions)
+    entering, ending = np.empty((2, *scores.shape[:2], len(transitions)))
+    tape = Tape(np.zeros(len(lengths)), entering, ending, transitions, np.empty(len(transitions)), transitions.copy())
+    _forward(scores, lengths, start, end, *tape)
+    return tape
 
 
 def backward(lattice: Lattice, tape: Tape, seeds: Floats) -> Gradients:
     """The gradients of the sum of `seeds * log_z`."""
-    out = np.zeros_like(lattice.scores)
-    return Gradients(out, *_backward(*lattice, *tape, seeds, out))
+    scores, _, lengths, _, end = lattice
+    size, out = len(end), np.zeros(scores.shape, scores.dtype)
+    transitions, edges = _backward(scores, lengths, end, *tape, tape.odds.T.copy(), seeds, out)
+    return Gradients(out, transitions[:size, :size].copy(), edges[0, :size], edges[1, :size])
 
 
 def marginals(lattice: Lattice) -> Scores:
     return backward(lattice, forward(lattice), np.ones(len(lattice.lengths))).scores
 
 
-@helper
-def _add(a: float, b: float) -> float:
-    if a < b:
-        a, b = b, a
-    return a if b == -np.inf else a + float(np.log1p(np.exp(b - a)))
-
-
 @kernel
 def _forward(
-    scores: Scores, transitions: Floats, lengths: Ints, start: Floats, end: Floats
-) -> tuple[Floats, Floats, Floats]:
-    rows, words, widths, size = scores.shape
-    log_z, entering, ending = (
-        np.zeros(rows),
-        np.full((rows, words, size), -np.inf),
-        np.full((rows, words, size), -np.inf),
-    )
-    for row in range(rows):
-        for word in range(lengths[row]):
-            for c in range(size):
-                total = start[c]
-                if word:
-                    total = -np.inf
-                    for a in range(size):
-                        total = _add(total, ending[row, word - 1, a] + transitions[a, c])
-                entering[row, word, c] = total
-                for k in range(min(widths, lengths[row] - word)):
-                    ending[row, word + k, c] = _add(ending[row, word + k, c], total + scores[row, word, k, c])
-        if lengths[row]:
-            log_z[row] = -np.inf
-            for c in range(size):
-                log_z[row] = _add(log_z[row], ending[row, lengths[row] - 1, c] + end[c])
-    return log_z, entering, ending
-
-
-@kernel
-def _backward(
     scores: Scores,
-    transitions: Floats,
     lengths: Ints,
     start: Floats,
     end: Floats,
     log_z: Floats,
     entering: Floats,
     ending: Floats,
+    transitions: Floats,
+    ceilings: Floats,
+    odds: Floats,
+) -> None:
+    """Fills the tape."""
+    rows, _, _, size = scores.shape
+    _fill_odds(transitions, size, ceilings, odds)
+    weights = np.empty(len(odds))
+    for row in range(rows):
+        cells, entered, ended = scores[row], entering[row], ending[row]
+        for word in range(lengths[row]):
+            scale = _exponentiate(ended, word - 1, weights) if word else 0.0
+            for block in range(0, size, LANES):
+                if word == 0:
+                    before = lanes.load_scores(start, (block,))
+                else:
+                    total = _product(weights, odds, size, block)
+                    before = scale + lanes.load(ceilings, (block,)) + lanes.log(total)
+                    if not lanes.all_above(total, _SAFE):
+                        before = _fold_in_log_space(ended, word - 1, transitions, size, block)
+                lanes.store(entered, (word, block), before)
+            for block in range(0, size, LANES):
+                lanes.store(ended, (word, block), _fold_widths(entered, cells, word, block))
+        if lengths[row]:
+            peak = LOWEST
+            for label in range(size):
+                peak = max(peak, ended[lengths[row] - 1, label] + end[label])
+            mass = 0.0
+            for block in range(0, size, LANES):
+                last = lanes.load(ended, (lengths[row] - 1, block)) + lanes.load_scores(end, (block,))
+                mass += lanes.sum_of(lanes.exp(last - peak))
+            log_z[row] = peak + np.log(mass)
+
+
+@kernel
+def _backward(
+    scores: Scores,
+    lengths: Ints,
+    end: Floats,
+    log_z: Floats,
+    entering: Floats,
+    ending: Floats,
+    transitions: Floats,
+    ceilings: Floats,
+    odds: Floats,
+    odds_back: Floats,
     seeds: Floats,
     out: Scores,
-) -> tuple[Floats, Floats, Floats]:
+) -> tuple[Floats, Floats]:
+    """Fills `out`, and returns the gradients of the transitions and of (start, end)."""
     rows, words, widths, size = scores.shape
-    moves, first, last = np.zeros((size, size)), np.zeros(size), np.zeros(size)
+    counts, pairs, edges = np.zeros(odds.shape), np.zeros(odds.shape), np.zeros((2, len(odds)))
+    flow = np.zeros((words, len(odds)))  # the gradient of `ending`
+    weights, ratios, spill = np.empty(len(odds)), np.empty(len(odds)), np.empty(len(odds))
     for row in range(rows):
-        if lengths[row] == 0 or log_z[row] == -np.inf:
+        length, entered, ended = lengths[row], entering[row], ending[row]
+        if length == 0 or log_z[row] == -np.inf or seeds[row] == 0:
             continue
-        flow = np.zeros((words, size))
-        for c in range(size):
-            flow[lengths[row] - 1, c] = seeds[row] * np.exp(ending[row, lengths[row] - 1, c] + end[c] - log_z[row])
-            last[c] += flow[lengths[row] - 1, c]
-        for word in range(lengths[row] - 1, -1, -1):
-            for c in range(size):
-                total = 0.0
-                for k in range(min(widths, lengths[row] - word)):
-                    if flow[word + k, c] != 0:
-                        share = flow[word + k, c] * np.exp(
-                            entering[row, word, c] + scores[row, word, k, c] - ending[row, word + k, c]
-                        )
-                        out[row, word, k, c] = share
-                        total += share
+        for block in range(0, size, LANES):
+            last = lanes.load(ended, (length - 1, block)) + lanes.load_scores(end, (block,))
+            share = seeds[row] * lanes.exp(last - log_z[row])
+            lanes.store(flow, (length - 1, block), share)
+            _add(edges, 1, block, share)
+        for word in range(length - 1, -1, -1):
+            scale = _exponentiate(ended, word - 1, weights) if word else 0.0
+            for block in range(0, size, LANES):
+                lanes.store(spill, (block,), 0.0)
+            for block in range(0, size, LANES):
+                before, arriving = lanes.load(entered, (word, block)), lanes.full(0.0)
+                for width in range(min(widths, length - word)):
+                    share = lanes.load(flow, (word + width, block))
+                    if widths > 1:
+                        term = before + lanes.load_scores(scores, (row, word, width, block))
+                        share = share * _share(term, lanes.load(ended, (word + width, block)))
+                    lanes.store_scores(out, (row, word, width, block), share)
+                    arriving = arriving + share
+                ratio, log_total = lanes.full(0.0), before - (scale + lanes.load(ceilings, (block,)))
                 if word == 0:
-                    first[c] += total
-                elif total != 0:
-                    for a in range(size):
-                        share = total * np.exp(ending[row, word - 1, a] + transitions[a, c] - entering[row, word, c])
-                        flow[word - 1, a] += share
-                        moves[a, c] += share
-    return moves, first, last
+                    _add(edges, 0, block, arriving)
+                elif lanes.all_above(log_total, _SAFE_LOG):
+                    ratio = arriving * lanes.exp(0.0 - log_total)
+                    for label in range(size):
+                        _add(pairs, label, block, weights[label] * ratio)
+                else:
+                    for label in range(size):
+                        term = ended[word - 1, label] + lanes.load(transitions, (label, block))
+                        share = arriving * _share(term, before)
+                        _add(counts, label, block, share)
+                        spill[label] += lanes.sum_of(share)
+                lanes.store(ratios, (block,), ratio)
+            for block in range(0, size if word else 0, LANES):
+                share = lanes.load(weights, (block,)) * _product(ratios, odds_back, size, block)
+                lanes.store(flow, (word - 1, block), share + lanes.load(spill, (block,)))
+    for label in range(size):
+        for block in range(0, size, LANES):
+            _add(counts, label, block, lanes.load(pairs, (label, block)) * lanes.load(odds, (label, block)))
+    return counts, edges
+
+
+@helper
+def _share(term: Lanes, log_sum: Lanes) -> Lanes:
+    """0 if both are -inf."""
+    return lanes.exp(term - lanes.maximum(LOWEST, log_sum))
+
+
+@helper
+def _add(table: Floats, row: int, block: int, values: Lanes) -> None:
+    lanes.store(table, (row, block), lanes.load(table, (row, block)) + values)
+
+
+@helper
+def _fill_odds(transitions: Floats, size: int, ceilings: Floats, odds: Floats) -> None:
+    for block in range(0, size, LANES):
+        ceiling = lanes.full(LOWEST)
+        for label in range(size):
+            ceiling = lanes.maximum(lanes.load(transitions, (label, block)), ceiling)
+        lanes.store(ceilings, (block,), ceiling)
+        for label in range(size):
+            lanes.store(odds, (label, block), lanes.exp(lanes.load(transitions, (label, block)) - ceiling))
+
+
+@helper
+def _exponentiate(table: Floats, word: int, weights: Floats) -> float:
+    """Set `weights` to exp(table[word] - its maximum), and return that maximum."""
+    peaks = lanes.full(LOWEST)
+    for block in range(0, len(weights), LANES):
+        peaks = lanes.maximum(lanes.load(table, (word, block)), peaks)
+    peak: float = lanes.max_of(peaks)
+    for block in range(0, len(weights), LANES):
+        lanes.store(weights, (block,), lanes.exp(lanes.load(table, (word, block)) - peak))
+    return peak
+
+
+@helper
+def _product(vector: Floats, matrix: Floats, size: int, block: int) -> Lanes:
+    total = lanes.full(0.0)
+    for label in range(size):
+        total = total + vector[label] * lanes.load(matrix, (label, block))
+    return total
+
+
+@helper
+def _fold_in_log_space(ending: Floats, word: int, transitions: Floats, size: int, block: int) -> Lanes:
+    peak, total = lanes.full(LOWEST), lanes.full(0.0)
+    for label in range(size):
+        peak = lanes.maximum(ending[word, label] + lanes.load(transitions, (label, block)), peak)
+    for label in range(size):
+        total = total + lanes.exp(ending[word, label] + lanes.load(transitions, (label, block)) - peak)
+    return peak + lanes.log(total)
+
+
+@helper
+def _fold_widths(entering: Floats, scores: Scores, word: int, block: int) -> Lanes:
+    """The log-sum over the segments whose last word this is."""
+    widths = min(scores.shape[1], word + 1)
+    if widths == 1:
+        return _through(entering, scores, word, 0, block)
+    peak, total = lanes.full(LOWEST), lanes.full(0.0)
+    for width in range(widths):
+        peak = lanes.maximum(_through(entering, scores, word - width, width, block), peak)
+    for width in range(widths):
+        total = total + lanes.exp(_through(entering, scores, word - width, width, block) - peak)
+    return peak + lanes.log(total)
+
+
+@helper
+def _through(entering: Floats, scores: Scores, first: int, width: int, block: int) -> Lanes:
+    return lanes.load(entering, (first, block)) + lanes.load_scores(scores, (first, width, block))

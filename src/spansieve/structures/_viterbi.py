@@ -2,17 +2,26 @@
 
 import numpy as np
 
+from spansieve.structures import _lanes as lanes
 from spansieve.structures._arrays import Floats, Ints, Scores
 from spansieve.structures._compile import kernel
+from spansieve.structures._lanes import LANES
 from spansieve.structures._lattice import Lattice
 from spansieve.structures._search import best_solutions
+
+
+def best_paths(lattice: Lattice) -> tuple[Ints, Ints]:
+    """Segments (B, N, 3) and `first` (B,): row b's path is `segments[b, first[b]:lengths[b]]`."""
+    return _best_paths(lattice.scores, lanes.padded(lattice.transitions), lattice.lengths, lattice.start, lattice.end)
 
 
 def k_best(lattice: Lattice, row: int, k: int) -> list[tuple[Ints, float]]:
     """Up to k segmentations of one row as ((M, 3) segments, score), best first."""
     scores, length = lattice.scores[row], int(lattice.lengths[row])
-    entering, ending = np.empty((2, length, len(lattice.start)))
-    _fill(scores, lattice.transitions, length, lattice.start, entering, ending)
+    transitions = lanes.padded(lattice.transitions)
+    entering, ending = np.empty((2, length, len(transitions)))
+    _fill(scores, transitions, length, lattice.start, entering, ending)
+    entering = entering[:, : scores.shape[2]]
 
     # A node is a boundary and the label after it; its options are the label and width of the segment before it.
     def options(node: tuple[int, int]) -> Floats:
@@ -36,14 +45,11 @@ def k_best(lattice: Lattice, row: int, k: int) -> list[tuple[Ints, float]]:
 
 
 @kernel
-def best_paths(scores: Scores, transitions: Floats, lengths: Ints, start: Floats, end: Floats) -> tuple[Ints, Ints]:
-    """Segments (B, N, 3) and `first` (B,): row b's path is `segments[b, first[b]:lengths[b]]`.
-
-    Finding each winner again on the way back is far cheaper than keeping back-pointers for every cell.
-    """
+def _best_paths(scores: Scores, transitions: Floats, lengths: Ints, start: Floats, end: Floats) -> tuple[Ints, Ints]:
+    """Finding each winner again on the way back is far cheaper than keeping back-pointers for every cell."""
     rows, words, widths, size = scores.shape
     segments, first = np.empty((rows, words, 3), np.int64), np.empty(rows, np.int64)
-    entering, ending = np.empty((words, size)), np.empty((words, size))
+    entering, ending = np.empty((words, len(transitions))), np.empty((words, len(transitions)))
     for row in range(rows):
         _fill(scores[row], transitions, lengths[row], start, entering, ending)
         boundary = place = lengths[row]
@@ -75,14 +81,14 @@ def _fill(scores: Scores, transitions: Floats, length: int, start: Floats, enter
     """The best score before a segment with each first word and label, and up to one with each last word and label."""
     _, widths, size = scores.shape
     for word in range(length):
-        for c in range(size):
-            peak = start[c]
-            if word:
-                peak = -np.inf
-                for a in range(size):
-                    peak = max(peak, ending[word - 1, a] + transitions[a, c])
-            entering[word, c] = peak
-            peak = -np.inf
-            for k in range(min(widths, word + 1)):
-                peak = max(peak, entering[word - k, c] + scores[word - k, k, c])
-            ending[word, c] = peak
+        for block in range(0, size, LANES):
+            before = lanes.full(-np.inf) if word else lanes.load_scores(start, (block,))
+            for label in range(size if word else 0):
+                before = lanes.maximum(ending[word - 1, label] + lanes.load(transitions, (label, block)), before)
+            lanes.store(entering, (word, block), before)
+            peak = lanes.full(-np.inf)
+            for width in range(min(widths, word + 1) - 1, -1, -1):
+                first = word - width
+                score = lanes.load(entering, (first, block)) + lanes.load_scores(scores, (first, width, block))
+                peak = lanes.maximum(score, peak)
+            lanes.store(ending, (word, block), peak)

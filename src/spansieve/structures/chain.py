@@ -45,7 +45,7 @@ def best_path(
 ) -> Ints:
     """(B, N) tags: -1 past a row's length, and throughout a row with no allowed path."""
     lattice = _lattice.of_words(scores, transitions, lengths, start, end)
-    segments, first = _viterbi.best_paths(*lattice)
+    segments, first = _viterbi.best_paths(lattice)
     found = np.where(first == 0, lattice.lengths, 0)
     return np.where(np.arange(segments.shape[1]) < found[:, None], segments[:, :, 2], -1)
 

@@ -74,7 +74,7 @@ def k_best(
 def sieve(filter_scores: ArrayLike, lengths: ArrayLike) -> tuple[Ints, Ints, Ints]:
     """Offsets, spans and labels, as in `Sieved`, of the spans whose best label is not null (0). Null wins ties."""
     scores = _arrays.dense_scores("filter_scores", filter_scores)
-    return _sieve.candidates(_sieve.best_labels(scores, _arrays.row_lengths(lengths, scores)))
+    return _sieve.candidates(scores, _arrays.row_lengths(lengths, scores))
 
 
 def decode_batch(
@@ -82,7 +82,7 @@ def decode_batch(
 ) -> Sieved:
     """Sieve a batch of (B, N, K, C) scores and find each row's best path."""
     filters, scores, moves, sizes = _sieve.checked(filter_scores, global_scores, transitions, lengths)
-    offsets, spans, labels = _sieve.candidates(_sieve.best_labels(filters, sizes))
+    offsets, spans, labels = _sieve.candidates(filters, sizes)
     _, values = _sieve.gather(scores, offsets, spans, labels)
     return Sieved(offsets, spans, labels, _graph.best_paths(_graph.link(offsets, spans, values), labels, values, moves))
 

@@ -44,7 +44,7 @@ def best_path(
 ) -> list[Ints]:
     """Per row, (M, 3) segments as start, end and label. Empty for a row with no allowed path."""
     lattice = _lattice.of_spans(scores, transitions, lengths, start, end)
-    segments, first = _viterbi.best_paths(*lattice)
+    segments, first = _viterbi.best_paths(lattice)
     bounds = zip(first.tolist(), lattice.lengths.tolist(), strict=True)
     return [segments[row, low:high] for row, (low, high) in enumerate(bounds)]
 

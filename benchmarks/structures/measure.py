@@ -1,0 +1,69 @@
+"""Timing, memory, and the lines of the report."""
+
+import ctypes
+import math
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+BATCH, WORDS, WIDTHS = 32, 40, 8
+ROUNDS, ROUND_SECONDS = 5, 0.1
+
+
+@dataclass(frozen=True)
+class Line:
+    work: str
+    ours: str
+    against: str
+    ratio: float
+    target: str
+    met: bool
+
+    def __str__(self) -> str:
+        ratio = f"{self.ratio:,.0f}" if self.ratio >= 100 else f"{self.ratio:.1f}"
+        verdict = "yes" if self.met else "**no**"
+        return f"| {self.work} | {self.ours} | {self.against} | {ratio}× | {self.target} | {verdict} |"
+
+
+def milliseconds(*functions: Callable[[], object]) -> list[float]:
+    """Each function's mean CPU time in its best round. They take turns, so that noise reaches all alike."""
+    best = [math.inf] * len(functions)
+    for function in functions:
+        function()
+    for _ in range(ROUNDS):
+        for index, function in enumerate(functions):
+            calls, began = 0, time.process_time()
+            while (spent := time.process_time() - began) < ROUND_SECONDS:
+                function()
+                calls += 1
+            best[index] = min(best[index], 1000 * spent / calls)
+    return best
+
+
+def show(time_ms: float) -> str:
+    return f"{time_ms:,.0f} ms" if time_ms >= 100 else f"{time_ms:.3g} ms"
+
+
+def faster(work: str, ours: float, peer: str, theirs: float, target: float) -> Line:
+    ratio = theirs / ours
+    return Line(work, show(ours), f"{peer}: {show(theirs)}", ratio, f"over {target:,}× faster", ratio > target)
+
+
+def at_most(work: str, ours: float, base: str, base_time: float, limit: float) -> Line:
+    ratio = ours / base_time
+    return Line(work, show(ours), f"{base}: {show(base_time)}", ratio, f"at most {limit}× the time", ratio <= limit)
+
+
+def extra_bytes(function: Callable[[], object]) -> int:
+    """How far resident memory rises, whichever library allocates it. Needs Linux and glibc."""
+
+    def status(key: str) -> int:
+        return 1024 * int(re.findall(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+    ctypes.CDLL("libc.so.6").malloc_trim(0)  # or freed pages would be reused unseen
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before = status("VmRSS")
+    function()
+    return status("VmHWM") - before
