@@ -9,7 +9,9 @@ from typing import Any
 
 from spansieve.core.document import Document, Entity, Range
 from spansieve.core.errors import quote
+from spansieve.formats.inputs import Data, read_reporting
 from spansieve.formats.problems import Problem
+from spansieve.formats.reading import Reading
 from spansieve.formats.segments import Segments, segment
 
 logger = logging.getLogger(__name__)
@@ -26,6 +28,9 @@ class Report:
     labels: Counter[str] = field(default_factory=Counter)
     widths: Counter[int] = field(default_factory=Counter)
     problems: list[Problem] = field(default_factory=list)
+    examples: dict[str, str] = field(default_factory=dict)
+    """The commonest phrase of each label."""
+    read_as: list[str] = field(default_factory=list)
 
     def by_kind(self) -> dict[str, list[Problem]]:
         kinds = defaultdict(list)
@@ -78,8 +83,22 @@ def check_documents(documents: Iterable[Document], others: Mapping[str, Sequence
     if not report.labels:
         message = "there are no entities. If the file has some, give --tag-column or --format."
         report.problems.append(Problem("no_entities", source, message))
+    by_count = sorted(first_places, key=lambda key: -phrases[key[0]][key[1]])
+    report.examples = {label: phrase for phrase, label in reversed(by_count)}
     report.problems += _similar_labels(report.labels, first_places)
     report.problems += _inconsistent(phrases, first_places)
+    return report
+
+
+def check_file(source: Data, options: Mapping[str, Any], others: Sequence[str] = ()) -> Report:
+    """Includes what the reader repaired or left out."""
+    noted: list[Problem] = []
+    readings: list[Reading] = []
+    documents = read_reporting(source, options, noted.append, on_start=readings.append)
+    splits = {name: list(read_reporting(name, options, lambda _: None)) for name in others}
+    report = check_documents(documents, splits)
+    report.problems[:0] = noted
+    report.read_as = list(dict.fromkeys(", ".join(reading.details) for reading in readings if reading.details))
     return report
 
 

@@ -15,8 +15,10 @@ from spansieve.formats.word_rows import METADATA, read_word_rows
 
 MAX_LINE = 1_000_000
 
+_SUFFIXES = (".conll", ".conllu", ".conllup", ".iob", ".iob2", ".bio", ".bmes")
+
 # Not str.split: a no-break space or an ideographic space can be a word, or part of one.
-_CELL = re.compile(r"[^ \t]+")
+SPACED = re.compile(r"[^ \t]+")
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 
 
@@ -60,8 +62,6 @@ def looks_like_columns(source: Source, reading: Reading) -> bool:
     lines = sample_lines(source)
     if source.head().startswith(("-DOCSTART-", "# global.columns", "# newdoc", "# sent_id")):
         return True
-    if source.suffix in (".conll", ".conllu", ".conllup", ".iob2", ".bio", ".bmes"):
-        return True
     lines = lines or [line for line in source.head().splitlines() if not line.startswith("# ")]
     return any(has_tag_column([split_line(line, separator) for line in lines], reading) for separator in " \t")
 
@@ -69,9 +69,9 @@ def looks_like_columns(source: Source, reading: Reading) -> bool:
 def looks_like_untagged_columns(source: Source, reading: Reading) -> bool:
     """Where annotation is expected, these deserve an error that says what is missing."""
     options = reading.options
-    if options.word_column or options.tag_column:
+    if options.word_column or options.tag_column or source.suffix in _SUFFIXES:
         return True
-    rows = [_CELL.findall(line) for line in sample_lines(source)]
+    rows = [SPACED.findall(line) for line in sample_lines(source)]
     if reading.texts_only or len(rows) < 2 or len({len(cells) for cells in rows}) > 1:
         return False
     return len(rows) > 4 or all(is_integer(cells[-1]) or cells[-1].isupper() for cells in rows)
@@ -93,11 +93,9 @@ def split_line(line: str, separator: str) -> list[str]:
         if METADATA.fullmatch(line):
             return [line]
     if separator == " " or separator not in line.rstrip(" \t"):
-        cells = _CELL.findall(line)
+        cells = SPACED.findall(line)
         return cells if len(cells) != 1 or cells[0].strip() else []
     cells = [cell.strip(" ") for cell in line.rstrip(" \t").split(separator)]
-    if separator != "\t" and line.startswith(separator * 2):
-        return [separator, *cells[2:]]  # the word is the separator itself
     return cells if any(cells) else []
 
 

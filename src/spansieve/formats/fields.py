@@ -1,8 +1,8 @@
 """Taking values out of JSON records, with an error that shows what was there."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeGuard
 
 from spansieve.core.errors import InputError, quote
 
@@ -11,8 +11,14 @@ Record = Mapping[str, Any]
 
 def find_key(record: Record, names: Iterable[str]) -> str | None:
     """The first of these keys that the record has, in any letter case."""
-    keys = {key.lower(): key for key in record if isinstance(key, str)}
-    return next((name if name in record else keys[name.lower()] for name in names if name.lower() in keys), None)
+    for name in names:
+        if name in record:
+            return name
+        wanted = name.lower()
+        for key in record:
+            if isinstance(key, str) and key.strip().lower() == wanted:
+                return key
+    return None
 
 
 def pick(record: Record, *names: str) -> Any:
@@ -27,9 +33,11 @@ def rest(record: Record, used: Collection[str | None]) -> dict[str, Any]:
     return {key: value for key, value in record.items() if key not in used and key != "id"}
 
 
+def is_list(value: Any) -> TypeGuard[Sequence[Any]]:
+    return isinstance(value, list | tuple)
+
+
 def as_list(value: Any, what: str, place: str) -> list[Any]:
-    if hasattr(value, "tolist"):  # a NumPy array, as pandas and datasets give
-        value = value.tolist()
     if value is not None and not isinstance(value, list | tuple):
         raise InputError(f"{place}: {what} is {quote(value)}. Give a list.")
     return list(value or ())

@@ -13,6 +13,7 @@ MAX_LINE = 50_000_000
 MAX_FILE = 500_000_000
 MAX_DEPTH = 100
 
+SUFFIXES = (".json", ".jsonl", ".ndjson")
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"\s*")
 # Prose can start with a bracket too: "[1] Smith", "{laughs}", '["Yesterday"] is a song'.
@@ -21,15 +22,23 @@ _TUPLE = re.compile(r'\[\s*"(?:[^"\\]|\\.)*+"\s*,\s*[{\[]')
 
 
 def looks_like_json(source: Source, reading: Reading) -> bool:
-    if source.suffix in (".json", ".jsonl", ".ndjson"):
-        return True
+    """Decided by the first line where possible, so that a stream is not held up."""
     first = source.first_line()
-    if reading.options.lines or not first.startswith(("{", "[")):
+    if not first.startswith(("{", "[")):
         return False
+    if re.search(r"\t(O|[BIESLUM]-[^\t\"]+)$", first):
+        return False  # a word in a column file
     if _START.match(first) or _TUPLE.match(first):
         return True
     head = source.head().lstrip()
-    return bool(_START.match(head) or _TUPLE.match(head) or re.match(r'\{"[^\n]*\n\{"', head))
+    return bool(_START.match(head) or _TUPLE.match(head))
+
+
+def looks_like_damaged_json(source: Source, reading: Reading) -> bool:
+    lines = [line for line in source.head().split("\n") if line.strip()]
+    return (
+        source.suffix in SUFFIXES or 2 * sum(bool(re.match(r'\s*\{"\w+":', line)) for line in lines) >= len(lines) > 0
+    )
 
 
 def json_values(source: Source) -> Iterator[tuple[int, Any]]:

@@ -24,6 +24,7 @@ _TAG_NAME = re.compile(
 _SENTENCE_NAME = re.compile(r"(sentence|sent|s)(id|idx|index|no|nr|num|number)|sentence|sent")
 _DOCUMENT_NAME = re.compile(r"(document|doc)(id|idx|index|no|nr|num|number)?")
 _NUMBERS = re.compile(r"[\d\W_]*\d[\d\W_]*")
+_NOUNS = ("NP", "NC", "NOUN", "NN", "NNP", "PROPN")
 _SYNTAX = re.compile(
     r"NP|VP|PP|ADVP|ADJP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC|AP|"
     r"NOUN|VERB|ADJ|ADV|ADP|DET|PRON|PROPN|PUNCT|AUX|NNP?S?|VB[DGNPZ]?|JJ[RS]?|DT|IN|RB|PRP|CC"
@@ -50,7 +51,7 @@ def is_header(cells: Sequence[str], reading: Reading) -> bool:
     given = f"{options.word_column or ''},{options.tag_column or ''},{options.sentence_column or ''}".split(",")
     if any(plain_name(name) in names for name in given if name and not is_integer(name.strip())):
         return True
-    if any(cell in ("O", "o") or cell[:2] in ("B-", "I-", "E-", "S-") for cell in cells):
+    if any(parse_tag(cell) and not re.match("[a-z]_", cell) for cell in cells):  # `s_id` is a header
         return False
     return any(name in (*WORD_NAMES, "text") for name in names) or any(_TAG_NAME.fullmatch(name) for name in names[1:])
 
@@ -62,12 +63,19 @@ def find_column(given: str, option: str, header: Sequence[str], width: int, file
             return names.index(wanted)
     if is_integer(given) and 1 <= int(given) <= width:
         return int(given) - 1
-    remedy = suggest(given, map(ascii_safe, header)) if header else f"Give a number from 1 to {width}."
+    remedy = suggest(given, map(_shown, header)) if header else f"Give a number from 1 to {width}."
     raise InputError(f"{file}: {option} is {quote(given)}, and there is no such column. {remedy}")
 
 
-def ascii_safe(name: str) -> str:
+def _shown(name: str) -> str:
     return name if name.isprintable() else quote(name)
+
+
+def no_tag_pair(reading: Reading) -> InputError:
+    return InputError(
+        f"{reading.name}: there is only one set of entities here. Give a file of predictions too, "
+        "or one file with the gold tag and then the predicted tag at the end of each line."
+    )
 
 
 def find_layout(rows: Sequence[Row], header: Sequence[str], reading: Reading) -> Layout:
@@ -96,11 +104,10 @@ def find_layout(rows: Sequence[Row], header: Sequence[str], reading: Reading) ->
             f"{quote(rows[0][1])}. Add the tags, or give --tag-column or --separator."
         )
     if reading.tag_pair is not None:
-        if len(tags) < 2:
-            raise InputError(
-                f"{reading.name}: there is one column of tags. Give a file of predictions too, "
-                "or one file with the gold tags and then the predicted tags on each line."
-            )
+        reading.tally["tag pairs"] += 1
+        labelled = [counts[index] for index in tags[-2:] if set(counts[index]) - {"O", ""}]
+        if len(tags) < 2 or len({_is_syntax(values) for values in labelled}) > 1:
+            raise no_tag_pair(reading)
         others, tags = tags, [tags[reading.tag_pair - 2]]
     else:
         others = tags
@@ -110,6 +117,7 @@ def find_layout(rows: Sequence[Row], header: Sequence[str], reading: Reading) ->
     word = words[0] if words else _word_column(counts, [*others, *sentence, *document], names, reading)
     if not sentence and not any(b[0] - a[0] > 1 for a, b in pairwise(rows)):
         sentence = [index for index in range(word) if index not in others and _comes_in_runs(columns[index])][-1:]
+    reading.details.append(f"words in column {word + 1}, tags in {' and '.join(str(tag + 1) for tag in tags)}")
     width = len(header) or max(widths, key=lambda width: (widths[width], width))
     return Layout(word, tags, width, sentence[0] if sentence else None, document[0] if document else None, bool(header))
 
@@ -146,7 +154,8 @@ def _holds_bare_labels(values: Counter[str]) -> bool:
 def _is_syntax(values: Counter[str]) -> bool:
     tags = {value: tag for value, tag in parse_tags(values).items() if tag and tag != OUTSIDE}
     syntactic = sum(values[value] for value, (_, label) in tags.items() if _SYNTAX.fullmatch(label))
-    return 2 * syntactic > sum(values[value] for value in tags)
+    has_nouns = any(label in _NOUNS for _, label in tags.values())
+    return has_nouns and 2 * syntactic > sum(values[value] for value in tags)
 
 
 def _note_syntax(tags: Sequence[int], counts: Sequence[Counter[str]], place: str, reading: Reading) -> None:

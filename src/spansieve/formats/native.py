@@ -9,7 +9,7 @@ from spansieve.core.document import Document, Entity, Range
 from spansieve.core.errors import InputError, quote
 from spansieve.formats.annotators import agreed_marks
 from spansieve.formats.entities import Mark
-from spansieve.formats.fields import Record, as_integer, as_list, as_text, find_key, pick, rest
+from spansieve.formats.fields import Record, as_integer, as_list, as_text, find_key, is_list, pick, rest
 from spansieve.formats.offsets import place_marks
 from spansieve.formats.reading import Reading
 from spansieve.formats.tag_values import parse_label
@@ -69,12 +69,12 @@ def read_offsets(record: Record, line: int, reading: Reading) -> Iterator[Docume
     span_key = _span_key(record, reading)
     marks: list[Mark] | None = []
     if not reading.texts_only:
-        if record.get("answer") in ("reject", "ignore") and ("_input_hash" in record or "spans" in record):
+        if record.get("answer") in ("reject", "ignore") and (span_key != "entities" or "_input_hash" in record):
             reading.note("left_out", place, f"Prodigy's answer is {record['answer']!r}, so the record is left out.")
             return
         marks = _marks(record[span_key], line, reading) if span_key else []
         if span_key is None:
-            _note_unread_spans(record, place, reading)
+            note_unread_lists(record, place, reading)
     if marks is None:
         return
     ranges: dict[str, Any] = {name: _ranges(record[name], name, place) for name in _RANGE_KEYS if _has(record, name)}
@@ -125,19 +125,25 @@ def _span_key(record: Record, reading: Reading) -> str | None:
     return next(iter(filled or [key for key in lists if not record[key]]), None)
 
 
-def _note_unread_spans(record: Record, place: str, reading: Reading) -> None:
+def note_unread_lists(record: Record, place: str, reading: Reading, of: Any = list | Mapping) -> None:
+    """For a record in which no annotation was found."""
     for key, value in record.items():
-        if key not in _RANGE_KEYS and isinstance(value, list) and value and isinstance(value[0], list | Mapping):
+        if key not in _RANGE_KEYS and isinstance(value, list) and value and isinstance(value[0], of):
             message = f"{quote(key)} was not read. If it holds the entities, give it as --tag-column."
             reading.note_once("unread_key", place, message)
 
 
+def as_rows(spans: Any, place: str) -> list[Any]:
+    """The spans of a record. `datasets` stores a list of objects as an object of lists."""
+    columns = list(spans.values()) if isinstance(spans, Mapping) else []
+    if columns and all(is_list(column) and len(column) == len(columns[0]) for column in columns):
+        return [dict(zip(spans, values, strict=True)) for values in zip(*columns, strict=True)]
+    return as_list(spans, "the list of entities", place)
+
+
 def _marks(spans: Any, line: int, reading: Reading) -> list[Mark] | None:
     by_annotator: dict[str, list[Mark]] = {}
-    if isinstance(spans, Mapping) and spans and all(isinstance(column, list) for column in spans.values()):
-        if len({len(column) for column in spans.values()}) == 1:  # datasets stores a list of objects by column
-            spans = [dict(zip(spans, values, strict=True)) for values in zip(*spans.values(), strict=True)]
-    for span in as_list(spans, "the list of entities", reading.place(line)):
+    for span in as_rows(spans, reading.place(line)):
         details = span if isinstance(span, Mapping) else {}
         if details.get("answer") in ("reject", "ignore"):
             reading.note("left_out", reading.place(line), f"the span {quote(span)} was not accepted, and is left out.")

@@ -20,15 +20,15 @@ def place_marks(text: str, marks: Sequence[Mark], reading: Reading, id: object =
     units, ends = options.offsets or "code-points", options.ends or "exclusive"
     placed = _converted(text, marks, units, ends)
     for mark, converted in zip(marks, placed, strict=True):
-        if not _fits(text, converted):
+        if not fits(text, converted):
             raise InputError(f"{_misfit(text, mark, converted, reading)} {_remedy(text, marks, units, ends)}")
     unconfirmed = [mark for mark in placed if mark.quoted is None]
-    ragged = [mark for mark in unconfirmed if not _is_clean(text, mark)]
+    ragged = [mark for mark in unconfirmed if not is_clean(text, mark)]
     if ragged and options.offsets is None and not text.isascii():
         for other in _UNITS:
             shifted = _converted(text, marks, other, ends)
             is_evident = other == "utf-16" or sum(_cuts_word(text, mark.start) for mark in ragged) > 1
-            if is_evident and all(_fits(text, mark) and _is_clean(text, mark) for mark in shifted):
+            if is_evident and all(is_clean(text, mark) for mark in shifted):
                 raise InputError(
                     f"{reading.place(ragged[0].line)}: the entity {quote(text[ragged[0].start : ragged[0].end])} is "
                     f"off its words, and the offsets seem to count {_UNITS[other]}. "
@@ -72,7 +72,7 @@ def _converted(text: str, marks: Sequence[Mark], units: str, ends: str) -> Seque
     return [mark._replace(start=index(mark.start), end=index(mark.end)) for mark in marks]
 
 
-def _fits(text: str, mark: Mark) -> bool:
+def fits(text: str, mark: Mark) -> bool:
     if not 0 <= mark.start < mark.end <= len(text):
         return False
     found = text[mark.start : mark.end]
@@ -86,7 +86,10 @@ def _cuts_word(text: str, offset: int) -> bool:
     return len(pair) == 2 and pair.isalnum() and max(pair) < "\u0e00"
 
 
-def _is_clean(text: str, mark: Mark) -> bool:
+def is_clean(text: str, mark: Mark) -> bool:
+    """Whether a mark fits, and starts and ends with words."""
+    if not fits(text, mark):
+        return False
     is_padded = text[mark.start].isspace() or text[mark.end - 1].isspace()
     return not (is_padded or _cuts_word(text, mark.start) or _cuts_word(text, mark.end))
 
@@ -101,7 +104,7 @@ def _misfit(text: str, mark: Mark, converted: Mark, reading: Reading) -> str:
 def _remedy(text: str, marks: Sequence[Mark], units: str, ends: str) -> str:
     def all_fit(text: str, units: str, ends: str) -> bool:
         shifted = _converted(text, marks, units, ends)
-        return all(_fits(text, mark) and (mark.quoted is not None or _is_clean(text, mark)) for mark in shifted)
+        return all(fits(text, mark) and (mark.quoted is not None or is_clean(text, mark)) for mark in shifted)
 
     other_ends = "inclusive" if ends == "exclusive" else "exclusive"
     for other in ("code-points", *_UNITS):

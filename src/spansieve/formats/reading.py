@@ -26,6 +26,10 @@ class Reading:
     """For each key, the names of its integer tags, where the data itself has them."""
     tally: Counter[str] = field(default_factory=Counter)
     """Evidence that only means something over a whole file."""
+    examples: dict[str, tuple[int, str]] = field(default_factory=dict)
+    """The first line and value of each kind of such evidence."""
+    details: list[str] = field(default_factory=list)
+    """What was detected, in words for people."""
     _noted: set[str] = field(default_factory=set)
     _tagged: dict[Shape, list[tuple[int, str]]] = field(default_factory=lambda: defaultdict(list))
 
@@ -39,6 +43,10 @@ class Reading:
         if kind not in self._noted:
             self._noted.add(kind)
             self.note(kind, place, message)
+
+    def silent(self) -> "Reading":
+        """For a trial, whose notes and evidence must not count."""
+        return Reading(self.name, self.options, lambda _: None, self.texts_only, self.tag_pair, self.tag_names)
 
     def spans(self, tags: Sequence[Tag], lines: Sequence[int]) -> list[Span]:
         """Decode one sentence's tags. Which of them are ill-formed is known only at the end of the file."""
@@ -62,6 +70,8 @@ class Reading:
 
     def note_ill_formed_tags(self) -> None:
         scheme = self.scheme()
+        if self._tagged:
+            self.details.append(f"{scheme.upper()} tags")
         outcome = (
             "It was left out, because of --strict. If the scheme is another, give --tag-scheme."
             if self.options.strict

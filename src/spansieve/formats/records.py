@@ -5,14 +5,18 @@ from typing import Any
 
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
-from spansieve.formats import native
-from spansieve.formats.fields import Record
+from spansieve.formats import label_studio, native, spacy_json, tokens
+from spansieve.formats.fields import Record, is_list
 from spansieve.formats.json_values import json_values
 from spansieve.formats.reading import Reading
 from spansieve.formats.source import Source
 
 # The first shape that a record has is the one that it is read as.
 SHAPES: list[tuple[Callable[[Record, Reading], bool], Callable[[Record, int, Reading], Iterator[Document]]]] = [
+    (label_studio.is_task, label_studio.read_task),
+    (spacy_json.has_paragraphs, spacy_json.read_paragraphs),
+    (tokens.has_sentences, tokens.read_sentences),
+    (tokens.has_words, tokens.read_words),
     (native.has_text, native.read_offsets),
 ]
 
@@ -40,9 +44,19 @@ def read_records(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterato
             )
 
 
+def class_names(feature: Any) -> list[str] | None:
+    """The names of integer tags in a feature of `datasets`, as an object or as it is saved."""
+    for _ in range(3):
+        parts = feature if isinstance(feature, Mapping) else getattr(feature, "__dict__", {})
+        if is_list(names := parts.get("names")):
+            return [str(name) for name in names]
+        feature = feature[0] if is_list(feature) and feature else parts.get("feature")
+    return None
+
+
 def _as_record(value: Any, place: str) -> Record:
-    if isinstance(value, Mapping):
-        return value
+    if isinstance(value, Mapping):  # pandas and datasets can give NumPy's arrays and numbers
+        return {key: item.tolist() if hasattr(item, "tolist") else item for key, item in value.items()}
     if isinstance(value, str):
         return {"text": value}
     if isinstance(value, list | tuple) and len(value) == 2 and isinstance(value[0], str):  # spaCy's tuples

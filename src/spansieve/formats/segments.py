@@ -1,10 +1,12 @@
 """A document's words and sentences: those of its file, or else those that a model would use."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from operator import itemgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from spansieve.core.document import Document, Entity, Range
 
@@ -14,7 +16,8 @@ if TYPE_CHECKING:
 _START, _END = itemgetter(0), itemgetter(1)
 
 
-class Segments(NamedTuple):
+@dataclass
+class Segments:
     """Words and sentences are ranges of characters."""
 
     document: Document
@@ -33,7 +36,18 @@ class Segments(NamedTuple):
         return start < end and self.words[start][0] == entity.start and self.words[end - 1][1] == entity.end
 
     def place(self, offset: int) -> str:
-        return self.document.place(offset)
+        """Like `Document.place`, but quick in a long document, and by line in a file that is the text itself."""
+        document = self.document
+        if document.sentences and len(document.lines) == len(document.sentences):
+            index = bisect_right(document.sentences, offset, key=_START) - 1
+            return f"{document.source}:{document.lines[max(index, 0)]}"
+        if document.source and not document.lines:
+            return f"{document.source}:{bisect_left(self._line_ends, offset) + 1}"
+        return document.place(offset)
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return [found.start() for found in re.finditer("\n", self.document.text)]
 
 
 def segment(document: Document) -> Segments:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from spansieve.core.document import Document, Range, join_words
+from spansieve.core.document import Document, Range
 from spansieve.core.errors import quote
 from spansieve.core.tags import Span
 from spansieve.formats.entities import Mark, make_entities
@@ -22,28 +22,28 @@ class Sentence:
 
 
 def make_document(
-    sentences: Sequence[Sentence], reading: Reading, id: Any = None, extra: Mapping[str, Any] | None = None
+    sentences: Sequence[Sentence],
+    reading: Reading,
+    id: Any = None,
+    extra: Mapping[str, Any] | None = None,
+    raw: str | None = None,
 ) -> Document:
-    """Sentences are joined by a line feed. Blank words stay in the text, but are not listed as words."""
-    texts, sentence_ranges, lines = [], [], []
-    words: list[Range] = []
+    """Without the `raw` text, sentences are joined by a line feed. Blank words are in the text, but not listed."""
+    text, words = _place_sentences(sentences, raw, reading)
+    sentence_ranges, lines = [], []
     listed: list[Range] = []
     spans: list[tuple[int, int, str, int]] = []
-    offset = 0
+    first = 0
     for sentence in sentences:
-        text, ranges = _place_words(sentence, reading)
-        spans += [(len(words) + start, len(words) + end, label, sentence.line) for start, end, label in sentence.spans]
-        ranges = [(offset + start, offset + end) for start, end in ranges] if offset else ranges
-        words += ranges
-        if text.split() != sentence.words:
+        spans += [(first + start, first + end, label, sentence.line) for start, end, label in sentence.spans]
+        ranges = words[first : first + len(sentence.words)]
+        first += len(ranges)
+        if " ".join(sentence.words).split() != sentence.words:
             ranges = _without_white_space(sentence.words, ranges)
         if ranges:
             listed += ranges
             sentence_ranges.append((ranges[0][0], ranges[-1][1]))
             lines.append(sentence.line)
-        texts.append(text)
-        offset += len(text) + 1
-    text = "\n".join(texts)
     marks = [Mark(words[start][0], words[end - 1][1], label, line) for start, end, label, line in spans]
     return Document(
         text,
@@ -69,13 +69,33 @@ def find_words(words: Sequence[str], text: str) -> list[Range] | None:
     return None if text[end:].strip() else ranges
 
 
-def _place_words(sentence: Sentence, reading: Reading) -> tuple[str, list[Range]]:
-    if sentence.text is not None:
-        if (ranges := find_words(sentence.words, sentence.text)) is not None:
-            return sentence.text, ranges
-        message = f"the words do not spell the text {quote(sentence.text)}, so they were joined by spaces instead."
+def _place_sentences(sentences: Sequence[Sentence], raw: str | None, reading: Reading) -> tuple[str, list[Range]]:
+    if raw is not None and sentences:
+        words = [word for sentence in sentences for word in sentence.words]
+        if (found := _found_or_noted(Sentence(words, (), sentences[0].line), raw, reading)) is not None:
+            return raw, found
+    texts, offset = [], 0
+    ranges: list[Range] = []
+    for sentence in sentences:
+        if sentence.text is not None and (found := _found_or_noted(sentence, sentence.text, reading)) is not None:
+            texts.append(sentence.text)
+            ranges += [(offset + start, offset + end) for start, end in found]
+        else:
+            texts.append(" ".join(sentence.words))
+            start = offset
+            for word in sentence.words:
+                ranges.append((start, end := start + len(word)))
+                start = end + 1
+        offset += len(texts[-1]) + 1
+    return "\n".join(texts), ranges
+
+
+def _found_or_noted(sentence: Sentence, text: str, reading: Reading) -> list[Range] | None:
+    ranges = find_words(sentence.words, text)
+    if ranges is None:
+        message = f"the words do not spell the text {quote(text)}, so they were joined by spaces instead."
         reading.note("text_mismatch", reading.place(sentence.line), message)
-    return join_words(sentence.words)
+    return ranges
 
 
 def _without_white_space(words: Sequence[str], ranges: Sequence[Range]) -> list[Range]:

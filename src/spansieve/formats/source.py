@@ -8,15 +8,18 @@ import sys
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Self, cast
+from typing import BinaryIO, Self, cast
 
 from spansieve.core.errors import InputError, quote
 
 STANDARD_INPUT = "<stdin>"
 HEAD = 1 << 16
+
+Origin = Path | bytes | None
+"""A file, what standard input held, or None for standard input itself."""
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -33,8 +36,9 @@ class Source:
     Nothing waits for more input than it needs, so that a pipe is answered line by line.
     """
 
-    def __init__(self, path: Path | None, encoding: str | None, note: Callable[[str, str, str], None]) -> None:
-        self.path, self.name = path, STANDARD_INPUT if path is None else str(path)
+    def __init__(self, origin: Origin, encoding: str | None, note: Callable[[str, str, str], None]) -> None:
+        self._origin, self.path = origin, origin if isinstance(origin, Path) else None
+        self.name = str(self.path or STANDARD_INPUT)
         names = Path(self.name.lower().removesuffix(".gz"))
         self.suffix = names.suffix
         self._note, self._files = note, ExitStack()
@@ -49,10 +53,10 @@ class Source:
     def __exit__(self, *_: object) -> None:
         self._files.close()
 
-    def binary(self) -> Path | io.BytesIO:
-        """For libraries that need to seek."""
+    def binary(self) -> BinaryIO:
+        """The bytes, for libraries that need to seek."""
         if self.path and self.path.is_file() and not self._is_compressed:
-            return self.path
+            return self._files.enter_context(self.path.open("rb"))
         return io.BytesIO(b"".join(chain([self.magic], self._blocks)))
 
     def head(self) -> str:
@@ -72,7 +76,7 @@ class Source:
                 raise InputError(f"{self.name}: the text is longer than the limit of {limit:,} characters. {remedy}")
         return "".join(parts)
 
-    def lines(self, limit: int) -> Iterator[str]:
+    def lines(self, limit: int, keep_ends: bool = False) -> Iterator[str]:
         """Lines without their ends. Only line feeds end them, unless the file has carriage returns instead."""
         pending: list[str] = []
         size, count, newline = 0, 0, ""
@@ -89,11 +93,10 @@ class Source:
             if complete:
                 complete[0] = "".join(pending) + complete[0]
                 pending, size, count = [], len(rest), count + len(complete)
-                for line in complete:
-                    yield line.rstrip("\r")
+                yield from [line + newline if keep_ends else line.rstrip("\r") for line in complete]
             pending.append(rest)
         if last := "".join(pending):
-            yield last.rstrip("\r")
+            yield last if keep_ends else last.rstrip("\r")
 
     def _look_ahead(self, is_enough: Callable[[str], bool]) -> str:
         text = "".join(self._ahead)
@@ -107,10 +110,17 @@ class Source:
             yield self._ahead.popleft()
         yield from self._decoded
 
+    def _open(self) -> io.BufferedReader:
+        if self.path:
+            return self._files.enter_context(self.path.open("rb"))
+        if self._origin is None and hasattr(sys.stdin.buffer, "peek"):
+            return cast(io.BufferedReader, sys.stdin.buffer)
+        content = self._origin if isinstance(self._origin, bytes) else sys.stdin.buffer.read()
+        return cast(io.BufferedReader, io.BufferedReader(io.BytesIO(content)))
+
     def _read_blocks(self) -> Iterator[bytes]:
         try:
-            opened = sys.stdin.buffer if self.path is None else self._files.enter_context(self.path.open("rb"))
-            stream = cast(io.BufferedReader, opened if hasattr(opened, "peek") else io.BufferedReader(opened))  # type: ignore[type-var]
+            stream = self._open()
             self._is_compressed = stream.peek(2).startswith(b"\x1f\x8b")
             read = self._files.enter_context(gzip.open(stream)).read1 if self._is_compressed else stream.read1  # noqa: SIM115
             while block := read(HEAD):
@@ -151,6 +161,17 @@ class Source:
                 text, is_first = text.removeprefix("\ufeff") if is_first else text, False
                 line, is_ascii = line + text.count("\n"), is_ascii and text.isascii()
                 yield text
+
+
+@contextmanager
+def refusing_damage(name: str, expected: str) -> Iterator[None]:
+    """Libraries for binary formats raise almost any exception on a damaged file."""
+    try:
+        yield
+    except Exception as error:
+        raise InputError(
+            f"{name}: this is damaged, or is not {expected}: {quote(str(error), 200)}. Save it again."
+        ) from error
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:

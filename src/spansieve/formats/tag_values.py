@@ -1,11 +1,11 @@
 """Tags and labels as files spell them."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from spansieve.core.errors import InputError, quote
-from spansieve.core.tags import OUTSIDE, Tag, split_tag
+from spansieve.core.tags import OUTSIDE, Span, Tag, split_tag
 from spansieve.formats.reading import Reading
 
 NO_TAG = frozenset({"_", "-", "--"})
@@ -41,7 +41,7 @@ def parse_tags(values: Iterable[str], names: Collection[str] | None = None) -> d
     parsed = {name: OUTSIDE if name in NO_TAG else parse_tag(name) for name in known}
     if any(_FEATURE.search(name) for name in known):
         parsed = {name: tag or (OUTSIDE if "=" in name else None) for name, tag in parsed.items()}
-    bare = {name for name, tag in parsed.items() if tag is None and name and not is_integer(name)}
+    bare = {name for name, tag in parsed.items() if tag is None and name and not is_integer(name.removeprefix("-"))}
     if not any(tag and tag[1] for tag in parsed.values()):
         untyped = {name: split_tag(f"{name}-{UNTYPED_LABEL}") if len(name) == 1 else None for name in bare}
         malformed = {name for name in bare if name[1:] in ("-", "_")}
@@ -49,8 +49,43 @@ def parse_tags(values: Iterable[str], names: Collection[str] | None = None) -> d
     return {value: parsed[name] for value, name in spelt.items()}
 
 
-def not_a_tag(value: str, place: str, reading: Reading, option: str = "--tag-column") -> InputError:
-    names = reading.options.tag_names
+def spans_of_tags(values: Sequence[Any], line: int, reading: Reading, names: Sequence[str] | None) -> list[Span]:
+    """The entities of a sentence whose tags are on one line."""
+    if reading.texts_only:
+        return []
+    spelt = [value.strip() if isinstance(value, str) else quote(value) for value in values]
+    meanings = parse_tags(spelt, names)
+    for value, given in zip(spelt, values, strict=True):
+        if meanings[value] is None or not (isinstance(given, str) or is_integer(value)):
+            raise not_a_tag(value, reading.place(line), names)
+    if "-" in meanings:
+        reading.note_once("missing_tag", reading.place(line), "some words have no tag ('-'), and count as O.")
+    weigh_bare_labels(meanings, line, reading, names)
+    return reading.spans([meanings[value] or OUTSIDE for value in spelt], [line] * len(spelt))
+
+
+def weigh_bare_labels(
+    meanings: Mapping[str, Tag | None], line: int, reading: Reading, names: Sequence[str] | None
+) -> None:
+    """Gather evidence for `refuse_bare_labels`. A list of names has been judged as a whole already."""
+    for value, tag in () if names or reading.texts_only else meanings.items():
+        kind = "outside" if tag == OUTSIDE else "bare" if tag == ("I", value) else "prefixed"
+        reading.examples.setdefault(f"{kind} tag", (line, value))
+
+
+def refuse_bare_labels(reading: Reading) -> None:
+    """Call at the end of a file. Labels without a prefix are the IO scheme only if all are so, and some words are O."""
+    bare, outside, prefixed = (reading.examples.get(f"{kind} tag") for kind in ("bare", "outside", "prefixed"))
+    if bare and prefixed:
+        raise not_a_tag(bare[1], reading.place(bare[0]), None)
+    if bare and not outside and reading.options.tag_scheme != "io":
+        raise InputError(
+            f"{reading.place(bare[0])}: {quote(bare[1])} has no prefix and no word is tagged O, so this looks like the "
+            "wrong column, such as parts of speech. Give another --tag-column, or else --tag-scheme io."
+        )
+
+
+def not_a_tag(value: str, place: str, names: Sequence[str] | None) -> InputError:
     if is_integer(value) and names:
         return InputError(f"{place}: the tag is {value}, but --tag-names has only {len(names)} names, counted from 0.")
     if is_integer(value):
@@ -60,7 +95,7 @@ def not_a_tag(value: str, place: str, reading: Reading, option: str = "--tag-col
         )
     return InputError(
         f"{place}: {quote(value)} is not a tag. Write O, or a prefix and a label as in B-PER. "
-        f"If the tags are elsewhere, give {option}."
+        "If the tags are elsewhere, give --tag-column."
     )
 
 

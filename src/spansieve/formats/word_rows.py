@@ -10,11 +10,14 @@ from spansieve.core.tags import OUTSIDE, Span, Tag
 from spansieve.formats.layout import Layout, Row, find_layout, is_header
 from spansieve.formats.reading import Reading
 from spansieve.formats.sentences import Sentence, make_document
-from spansieve.formats.tag_values import is_integer, not_a_tag, parse_tag, parse_tags
+from spansieve.formats.tag_values import is_integer, not_a_tag, parse_tag, parse_tags, weigh_bare_labels
 
 TITLE_ROWS = 10
 
-METADATA = re.compile(r"#\s*(?:(newdoc|newpar)(?:\s+id)?\s*(?:=\s*(.*))?|([\w.:-]+)\s*=\s?(.*))", re.DOTALL)
+# `#a=b` can be a word, so any other key needs a space after the `#`.
+METADATA = re.compile(
+    r"# *(?:(newdoc|newpar)(?: +id)? *(?:=\s*(.*))?|((?<= )[\w.:-]+|text(?= )|sent_id) *=\s?(.*))", re.DOTALL
+)
 _SUBWORD_INDEX = re.compile(r"\d+[-.]\d+")
 
 
@@ -44,6 +47,8 @@ def read_word_rows(rows: Sequence[Row], reading: Reading) -> Iterator[Document]:
         )
         for column in layout.tags
     }
+    for meaning in list(meanings.values())[:1]:
+        weigh_bare_labels(dict(sorted(meaning.items())), filled[0][0], reading, reading.options.tag_names)
     has_documents = any(block.starts_document for block in blocks)
     sentences: list[Sentence] = []
     id = None
@@ -62,6 +67,12 @@ def is_document_start(cells: Sequence[str]) -> bool:
     return "-DOCSTART-" in cells or cells[0] == "-docstart-"
 
 
+def note_title(rows: Sequence[Row], reading: Reading) -> None:
+    for line, cells in rows:
+        message = f"{quote(' '.join(cells).strip())} stands above the header, and was taken for a title."
+        reading.note("title", reading.place(line), message)
+
+
 def _split_header(rows: Sequence[Row], reading: Reading) -> tuple[list[str], Sequence[Row]]:
     """Leave out the header, and a title above it."""
     above: list[Row] = []
@@ -74,9 +85,7 @@ def _split_header(rows: Sequence[Row], reading: Reading) -> tuple[list[str], Seq
         is_alone = sum(map(bool, cells)) == 1
         could_be = not is_alone and (cells[0][:1] != "#" or len(cells) == len(following))
         if could_be and is_header(cells, reading) and not is_header(following, reading):
-            for title_line, title in above:
-                message = f"{quote(' '.join(title).strip())} stands above the header, and was taken for a title."
-                reading.note("title", reading.place(title_line), message)
+            note_title(above, reading)
             return cells, rows[index + 1 :]
         if len(above) == TITLE_ROWS or any(map(parse_tag, cells)):
             break
@@ -156,7 +165,7 @@ def _sentence(block: _Block, layout: Layout, meanings: dict[int, dict[str, Tag |
             value = cells[column] if column < len(cells) else ""
             tag = meaning[value] if value else OUTSIDE if is_optional else None
             if tag is None and not (reading.texts_only and is_integer(value)):
-                raise not_a_tag(value, reading.place(line), reading)
+                raise not_a_tag(value, reading.place(line), reading.options.tag_names)
             tags.append(tag or OUTSIDE)
         spans += reading.spans(tags, lines)
     return Sentence(words, spans, lines[0], block.text)

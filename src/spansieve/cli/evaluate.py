@@ -1,0 +1,38 @@
+"""spansieve evaluate"""
+
+from typing import Annotated, Any
+
+import typer
+
+from spansieve.cli.flags import with_flags
+from spansieve.cli.reports import HtmlFlag, JsonFlag, check_page_path, report_scores
+from spansieve.core.predict_options import PredictOptions, RunOptions
+from spansieve.core.read_options import ReadOptions
+
+
+@with_flags("reading", ReadOptions, "Reading")
+@with_flags("running", RunOptions, "Hardware")
+@with_flags("predicting", PredictOptions, "Prediction")
+def evaluate(
+    model: Annotated[str, typer.Argument(help="A model folder, or a name on the Hugging Face Hub.")],
+    gold: Annotated[str, typer.Argument(help="Annotated data: a file, a folder, or - for standard input.")],
+    reading: dict[str, Any],
+    running: dict[str, Any],
+    predicting: dict[str, Any],
+    against: Annotated[
+        str | None, typer.Option(help="Another model, to compare by a paired test.", metavar="MODEL")
+    ] = None,
+    as_json: JsonFlag = False,
+    html: HtmlFlag = None,
+) -> None:
+    """Score a model on annotated data."""
+    from spansieve.api import load
+    from spansieve.formats.inputs import read_annotated
+
+    check_page_path(html, gold)
+    PredictOptions.of(predicting)
+    documents = read_annotated(gold, reading)
+    first, second = load(model, **running), None if against is None else load(against, **running)
+    evaluation = first.evaluate(documents, **predicting)
+    other = None if second is None else second.evaluate(documents, **predicting)
+    report_scores(evaluation, other, f"{model} on {gold}", as_json, html, reading.get("strict", False))

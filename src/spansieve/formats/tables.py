@@ -1,0 +1,129 @@
+"""Tables from CSV files, workbooks and Parquet: a word a row, or a text a row."""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any
+
+from spansieve.core.document import Document
+from spansieve.core.errors import InputError, quote
+from spansieve.formats.columns import has_tag_column
+from spansieve.formats.layout import TEXT_NAMES, WORD_NAMES, Row, find_column, plain_name
+from spansieve.formats.native import SPAN_KEYS
+from spansieve.formats.reading import Reading
+from spansieve.formats.records import read_records
+from spansieve.formats.tag_values import is_integer
+from spansieve.formats.tokens import TAG_KEYS, WORD_KEYS
+from spansieve.formats.word_rows import TITLE_ROWS, note_title, read_word_rows
+
+SAMPLE_ROWS = 200
+
+_LIST = re.compile(r"""\[\s*(["'\d\[({].*)?\]""", re.DOTALL)
+
+
+def read_table(rows: Iterable[Row], reading: Reading) -> Iterator[Document]:
+    rows = iter(rows)
+    sample = list(islice(rows, SAMPLE_ROWS))
+    if has_word_rows([cells for _, cells in sample], reading):
+        stripped = [(line, [cell.strip(" ") for cell in cells]) for line, cells in chain(sample, rows)]
+        return read_word_rows([(line, cells if any(cells) else []) for line, cells in stripped], reading)
+    return read_text_rows(chain(sample, rows), reading)
+
+
+def has_word_rows(sample: Sequence[Sequence[str]], reading: Reading) -> bool:
+    rows = [[cell.strip() for cell in cells] for cells in sample if any(cells)]
+    if reading.options.text_column or _holds_lists(rows):
+        return False
+    has_word_header = any(plain_name(cell) in WORD_NAMES for cells in rows[:TITLE_ROWS] for cell in cells)
+    is_words = 2 * sum(len(max(cells, key=len).split()) <= 2 for cells in rows) > len(rows)
+    return bool(reading.options.word_column) or (is_words and (has_word_header or has_tag_column(rows, reading)))
+
+
+def read_text_rows(rows: Iterable[Row], reading: Reading) -> Iterator[Document]:
+    filled = (row for row in rows if any(cell.strip() for cell in row[1]))
+    top = list(islice(filled, TITLE_ROWS))
+    if not top:
+        return iter(())
+    at, column = _find_header(top, reading)
+    note_title(top[:at], reading)
+    header = [name.strip() or f"column {number}" for number, name in enumerate(top[at][1], start=1)]
+    keys = ["id" if plain_name(name) == "id" else name for name in header]
+    if column is not None:
+        keys = [
+            "text" if index == column else f"{key} {index + 1}" if key == "text" else key
+            for index, key in enumerate(keys)
+        ]
+    reading.options = replace(reading.options, text_column=None)
+
+    def records() -> Iterator[tuple[int, dict[str, Any]]]:
+        for line, cells in chain(top[at + 1 :], filled):
+            if any(cell.strip() for cell in cells[len(keys) :]):
+                raise InputError(
+                    f"{reading.place(line)}: {quote(cells)} has more than the header's {len(keys)} columns. "
+                    "Put quotation marks around a text that has the separator in it, or give --separator."
+                )
+            padded = zip(keys, chain(cells, [""] * len(keys)), strict=False)
+            yield (
+                line,
+                {
+                    key: _value(key, cell, line, reading)
+                    for key, cell in padded
+                    if cell or not key.startswith("column ")
+                },
+            )
+
+    return read_records(records(), reading)
+
+
+def _holds_lists(rows: Sequence[Sequence[str]]) -> bool:
+    """As when pandas saves a column of tokens."""
+    return 2 * sum(any(len(cell) > 4 and _LIST.fullmatch(cell) for cell in cells) for cells in rows) >= len(rows) > 0
+
+
+def _find_header(top: Sequence[Row], reading: Reading) -> tuple[int, int | None]:
+    """The header's row, and the column of texts unless the words are given as lists."""
+    given = reading.options.text_column
+    widest = max(sum(bool(cell.strip()) for cell in cells) for _, cells in top)
+    candidates = [
+        at for at, (_, cells) in enumerate(top) if sum(bool(cell.strip()) for cell in cells) >= min(widest, 2)
+    ]
+    for at in candidates:
+        names = [plain_name(cell) for cell in top[at][1]]
+        for name in [plain_name(given)] if given else TEXT_NAMES:
+            if name in names and not is_integer(name):
+                return at, names.index(name)
+        if not given and any(name in WORD_NAMES for name in names):
+            return at, None
+    line, cells = top[candidates[0]]
+    if given is None:
+        raise InputError(
+            f"{reading.place(line)}: no column is named 'text' or 'word', and none holds tags; the first row is "
+            f"{quote(cells, 200)}. Give --text-column for a text a row, or --word-column for a word a row."
+        )
+    column = find_column(given, "--text-column", cells, len(cells), reading.place(line))
+    if plain_name(cells[column]) not in TEXT_NAMES:
+        reading.note("header", reading.place(line), f"{quote(cells)} was taken for the header, not for a text.")
+    return candidates[0], column
+
+
+def _value(key: str, cell: str, line: int, reading: Reading) -> Any:
+    """Cells are strings, except for lists of words, tags or spans in JSON's or Python's spelling."""
+    options = reading.options
+    if key == "text" or key.lower() not in (*SPAN_KEYS, *TAG_KEYS, *WORD_KEYS, options.tag_column, options.word_column):
+        return cell
+    if key == "entities" and not cell.strip():
+        return []
+    if not _LIST.fullmatch(cell.strip()):
+        return cell
+    # NumPy prints lists without commas, and Python would join those strings into one.
+    parsers = [json.loads] if re.match(r"""\[\s*('[^']*'|"[^"]*")\s+['"]""", cell) else [json.loads, ast.literal_eval]
+    for parse in parsers:
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return parse(cell.strip())  # type: ignore[operator]
+    raise InputError(f"{reading.place(line)}: {quote(key)} is {quote(cell)}. Write the list as JSON.")

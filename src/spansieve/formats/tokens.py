@@ -1,0 +1,183 @@
+"""Records that count words: Hugging Face's tags, and the spans of GLiNER, GENIA and SciERC."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from spansieve.core.document import Document
+from spansieve.core.errors import InputError, quote
+from spansieve.core.tags import Span
+from spansieve.formats.fields import Record, as_integer, as_list, find_key, is_list, pick, rest
+from spansieve.formats.native import SPAN_KEYS, as_rows, note_unread_lists, parse_mark, text_key
+from spansieve.formats.offsets import is_clean
+from spansieve.formats.reading import Reading
+from spansieve.formats.sentences import Sentence, find_words, make_document
+from spansieve.formats.tag_values import spans_of_tags
+
+WORD_KEYS = ("tokens", "tokenized_text", "words", "token", "word", "sentence", "text")
+TAG_KEYS = ("ner_tags", "ner", "ner_labels", "ner_tags_str", "bio_tags", "labels", "tags", "label", "tag", "entities")
+
+
+def has_words(record: Record, reading: Reading) -> bool:
+    if (key := _words_key(record, reading)) is None:
+        return False
+    if (text := _raw_text(record, reading)) is None:
+        return True
+    if find_words([str(word) for word in record[key]], text) is None and reading.texts_only:
+        return False  # the text to predict on must stay as it was given
+    return not reading.texts_only and (bool(_tag_keys(record, reading)) or _spans_count_words(record, text, reading))
+
+
+def read_words(record: Record, line: int, reading: Reading) -> Iterator[Document]:
+    place, key = reading.place(line), _words_key(record, reading) or "tokens"
+    words = as_words(record[key], quote(key), place)
+    tag_keys, span_key = _tag_keys(record, reading), _span_key(record, reading)
+    spans: list[Span] = []
+    if not reading.texts_only:
+        for tag_key in tag_keys:
+            tags = as_list(record[tag_key], quote(tag_key), place)
+            if len(tags) != len(words):
+                raise InputError(
+                    f"{place}: there are {len(words)} {quote(key)} and {len(tags)} {quote(tag_key)}. Give a tag a word."
+                )
+            spans += spans_of_tags(tags, line, reading, reading.options.tag_names or reading.tag_names.get(tag_key))
+        if span_key and not tag_keys:
+            spans = _spans(record[span_key], words, span_key == "ner", line, reading)
+        elif not tag_keys and words:
+            note_unread_lists(rest(record, {key}), place, reading, of=object)
+    text = _raw_text(record, reading)
+    used = {key, *tag_keys, None if tag_keys else span_key, None if text is None else text_key(record, reading)}
+    yield make_document([Sentence(words, spans, line, text)], reading, record.get("id"), rest(record, used))
+
+
+def has_sentences(record: Record, reading: Reading) -> bool:
+    sentences = record.get("sentences")
+    return is_list(sentences) and any(is_list(s) and len(s) > 0 and isinstance(s[0], str) for s in sentences)
+
+
+def read_sentences(record: Record, line: int, reading: Reading) -> Iterator[Document]:
+    """SciERC and DyGIE: a list of spans a sentence, counted over the whole document."""
+    place, key = reading.place(line), reading.options.tag_column or "ner"
+    sentences = [Sentence(as_words(words, "a sentence", place), [], line) for words in record["sentences"]]
+    if not reading.texts_only:
+        words = [word for sentence in sentences for word in sentence.words]
+        listed, start = as_list(record.get(key), quote(key), place), 0
+        if listed and len(listed) != len(sentences):
+            raise InputError(
+                f"{place}: {quote(key)} has {len(listed)} lists for {len(sentences)} sentences. Give one each."
+            )
+        for sentence, given in zip(sentences, listed, strict=False):
+            spans = _spans(given, words, True, line, reading)
+            sentence.spans = [Span(span.start - start, span.end - start, span.label) for span in spans]
+            if early := [span for span in spans if span.start < start]:
+                raise InputError(
+                    f"{place}: an entity starts at word {early[0].start}, before its sentence, which starts at "
+                    f"{start}. Count words over the whole document."
+                )
+            start += len(sentence.words)
+    yield make_document(sentences, reading, pick(record, "id", "doc_key"), rest(record, {"sentences", key, "doc_key"}))
+
+
+def note_doubtful_ends(reading: Reading) -> None:
+    """Call at the end of a file. Exclusive ends that were read as inclusive leave no entity of one word."""
+    if reading.tally["inclusive word spans"] >= 10 and not reading.tally["single word spans"]:
+        message = (
+            "ends were read as inclusive, yet no entity has just one word. If they are not, give --ends exclusive."
+        )
+        reading.note("inclusive_ends", reading.name, message)
+
+
+def as_words(value: Any, what: str, place: str) -> list[str]:
+    words = as_list(value, what, place)
+    for word in words:
+        if not isinstance(word, str) and type(word) is not int:
+            raise InputError(f"{place}: {what} has the word {quote(word)}. Give every word as a string.")
+    return [str(word) for word in words]
+
+
+def _words_key(record: Record, reading: Reading) -> str | None:
+    for name in [reading.options.word_column] if reading.options.word_column else WORD_KEYS:
+        key = find_key(record, [name])
+        if key and is_list(words := record[key]) and not any(is_list(w) or isinstance(w, Mapping) for w in words[:1]):
+            return key
+    return None
+
+
+def _raw_text(record: Record, reading: Reading) -> str | None:
+    text = record.get(text_key(record, reading) or "text")
+    return text if isinstance(text, str) else None
+
+
+def _tag_keys(record: Record, reading: Reading) -> list[str]:
+    given = reading.options.tag_column
+    keys = [key for name in (given.split(",") if given else TAG_KEYS) if (key := find_key(record, [name.strip()]))]
+    lists = [key for key in keys if is_list(record[key]) and len(record[key]) > 0]
+    tags = [key for key in lists if not is_list(record[key][0]) and not isinstance(record[key][0], Mapping)]
+    if given:
+        return tags
+    if not lists and (key := find_key(record, ["ner_tags", "tags"])) and not _raw_text(record, reading):
+        return [key]  # so that tags that are missing, or not a list, are refused
+    has_names = bool(reading.options.tag_names or reading.tag_names)
+    return sorted(tags, key=lambda key: not (has_names or str(record[key][0])[:1] in "OBISU"))[:1]
+
+
+def _span_key(record: Record, reading: Reading) -> str | None:
+    names = [reading.options.tag_column] if reading.options.tag_column else SPAN_KEYS
+    keys = [key for name in names if (key := find_key(record, [name]))]
+    lists = [key for key in keys if is_list(record[key]) or isinstance(record[key], Mapping)]
+    return next((key for key in lists if len(record[key]) > 0), lists[0] if lists else None)
+
+
+def _spans_count_words(record: Record, text: str, reading: Reading) -> bool:
+    """With both a text and its words, offsets count characters unless that puts them off the words."""
+    if (key := _span_key(record, reading)) is None or reading.options.offsets:
+        return False
+    if "tokenized_text" in record:
+        return True
+    count = len(record[_words_key(record, reading) or "tokens"])
+    try:
+        marks = [parse_mark(span, 0, reading.silent()) for span in as_rows(record[key], "")]
+    except InputError:
+        return False  # the reader of characters reports it, with its place
+    return all(mark.end <= count for mark in marks) and not all(is_clean(text, mark) for mark in marks)
+
+
+def _spans(given: Any, words: Sequence[str], lists_include_end: bool, line: int, reading: Reading) -> list[Span]:
+    place, spans = reading.place(line), []
+    for item in as_rows(given, place):
+        includes_end = lists_include_end and not isinstance(item, Mapping)
+        if reading.options.ends:
+            includes_end = reading.options.ends == "inclusive"
+        if isinstance(item, Mapping) and "start" not in item and is_list(item.get("index")) and len(item["index"]):
+            item, includes_end = _covering(item, place, reading), True
+        start, given_end, label, _, quoted, _ = parse_mark(item, line, reading)
+        end, other_end = (given_end + 1, given_end) if includes_end else (given_end, given_end + 1)
+        if not _fits(words, start, end, quoted):
+            other = "exclusive" if includes_end else "inclusive"
+            says = "" if quoted is None else f", or is not {quote(quoted)} there"
+            remedy = "Count words from 0."
+            if _fits(words, start, other_end, quoted):
+                remedy = f"The ends seem to be {other}. Give --ends {other}."
+            raise InputError(
+                f"{place}: the {quote(label)} entity at words {quote(start)} to {quote(given_end)} is empty or outside "
+                f"the {len(words)} words{says}. {remedy}"
+            )
+        if includes_end and not reading.options.ends:
+            reading.tally.update({"inclusive word spans": 1, "single word spans": end - start == 1})
+        spans.append(Span(start, end, label))
+    return spans
+
+
+def _covering(item: Record, place: str, reading: Reading) -> Record:
+    """W2NER's copy of GENIA lists every word of an entity."""
+    indices = [as_integer(index, "a word's index", place) for index in item["index"]]
+    if max(indices) - min(indices) >= len(indices):
+        message = f"the entity at words {quote(indices)} is discontinuous, and became its covering span."
+        reading.note("discontinuous_entity", place, message)
+    return {**item, "start": min(indices), "end": max(indices), "text": None}
+
+
+def _fits(words: Sequence[str], start: int, end: int, quoted: str | None) -> bool:
+    def letters(text: str) -> str:
+        return "".join(text.split()).casefold()
+
+    return 0 <= start < end <= len(words) and (quoted is None or letters(quoted) == letters("".join(words[start:end])))
