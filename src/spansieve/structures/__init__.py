@@ -1,6 +1,7 @@
-"""Exact algorithms on score arrays. docs/layers.md says which of them are public."""
+"""Exact algorithms on score arrays. Only what `__all__` lists, here and in those modules, is public."""
 
-from spansieve.structures import chain, filtered, nested, semi_markov
+from spansieve.structures import chain, filtered, semi_markov
+from spansieve.structures import nested as nested
 from spansieve.structures.selection import select
 
-__all__ = ["chain", "filtered", "nested", "select", "semi_markov"]
+__all__ = ["chain", "filtered", "select", "semi_markov"]

@@ -3,6 +3,8 @@
 The label axis is too short for the compiler to vectorise unaided, and numba's `exp` and `log` are scalar. A `Lanes`
 value is an LLVM vector, which becomes whatever registers the processor has. It supports +, - and * with another or with
 a float, and exists only inside compiled code.
+
+The functions below emit LLVM. A kernel calls them without `builder`, and with `(array, index)` for `(pointer, room)`.
 """
 
 import math
@@ -43,7 +45,7 @@ register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, 
 
 
 def _primitive(result: Any, arity: int) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Let kernels call a function that emits LLVM: `emit(builder, *operands)`. Kernels leave the builder out.
+    """Let kernels call a function that emits LLVM: `emit(builder, *operands)`.
 
     Floats arrive spread over the lanes. An array and a tuple of indices arrive as a pointer and the room left on the
     last axis, which must be contiguous. Bounds are not checked.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spansieve.structures import _arrays, _gold, _graph
+from spansieve.structures import _arrays, _gold, _paths
 from spansieve.structures import _lanes as lanes
 from spansieve.structures._arrays import Floats, Ints, Scores
 from spansieve.structures._compile import helper, kernel
@@ -39,7 +39,7 @@ def global_loss(
     _keep_for_training(filters, sizes, gold_labels, offsets, spans, labels)
     spans, labels = spans[: offsets[-1]], labels[: offsets[-1]]
     cells, values = gather(scores, offsets, spans, labels)
-    log_z, marginals, counts = _graph.expectations(offsets, spans, labels, values, moves)
+    log_z, marginals, counts = _paths.expectations(offsets, spans, labels, values, moves)
     is_gold = gold_labels.ravel()[cells // len(moves)] > 0
     losses = _gold.differences(log_z, _subtract_gold(marginals, counts, offsets, labels, values, moves, is_gold))
     losses[_has_nan(filters, sizes) | _has_nan(scores, sizes)] = np.nan

@@ -10,9 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spansieve.structures import _arrays, _graph, _sieve
+from spansieve.structures import _arrays, _graph, _paths, _sieve
 from spansieve.structures._arrays import Flags, Floats, Ints
 from spansieve.structures._search import best_solutions
+
+__all__ = ["best_path", "k_best", "log_partition", "marginals"]  # the rest is not public
 
 _END = -1  # the node after a path's last candidate
 
@@ -29,20 +31,20 @@ class Sieved(NamedTuple):
 def best_path(spans: ArrayLike, labels: ArrayLike, scores: ArrayLike, transitions: ArrayLike) -> Ints:
     """The indices of the best path, in text order. Empty if no path is allowed."""
     order, offsets, places, tags, values, moves = _sentence(spans, labels, scores, transitions)
-    return order[_graph.best_paths(_graph.link(offsets, places, values), tags, values, moves)]
+    return order[_paths.best_paths(_graph.link(offsets, places, values), tags, values, moves)]
 
 
 def log_partition(spans: ArrayLike, labels: ArrayLike, scores: ArrayLike, transitions: ArrayLike) -> float:
     """The log of the summed exponentiated scores of all paths; 0 without candidates."""
     _, offsets, places, tags, values, moves = _sentence(spans, labels, scores, transitions)
-    return float(_graph.sweep(_graph.link(offsets, places, values), tags, values, moves, best=False)[1][0])
+    return float(_paths.sweep(_graph.link(offsets, places, values), tags, values, moves, best=False)[1][0])
 
 
 def marginals(spans: ArrayLike, labels: ArrayLike, scores: ArrayLike, transitions: ArrayLike) -> Floats:
     """(S,): the probability that each candidate is on the path. One that overlaps nothing always is."""
-    order, *sentence = _sentence(spans, labels, scores, transitions)
+    order, offsets, places, tags, values, moves = _sentence(spans, labels, scores, transitions)
     result = np.empty(len(order))
-    result[order] = _graph.expectations(*sentence)[1]  # type: ignore[arg-type]
+    result[order] = _paths.expectations(offsets, places, tags, values, moves)[1]
     return result
 
 
@@ -52,7 +54,7 @@ def k_best(
     """Up to k paths as (indices in text order, score), best first."""
     order, offsets, places, tags, values, moves = _sentence(spans, labels, scores, transitions)
     graph = _graph.link(offsets, places, values)
-    reached = _graph.sweep(graph, tags, values, moves, best=True)[0] + values
+    reached = _paths.sweep(graph, tags, values, moves, best=True)[0] + values
 
     def predecessors(node: int) -> Ints:
         low, high = graph.last[0] if node == _END else graph.windows[node]
@@ -84,7 +86,7 @@ def decode_batch(
     filters, scores, moves, sizes = _sieve.checked(filter_scores, global_scores, transitions, lengths)
     offsets, spans, labels = _sieve.candidates(filters, sizes)
     _, values = _sieve.gather(scores, offsets, spans, labels)
-    return Sieved(offsets, spans, labels, _graph.best_paths(_graph.link(offsets, spans, values), labels, values, moves))
+    return Sieved(offsets, spans, labels, _paths.best_paths(_graph.link(offsets, spans, values), labels, values, moves))
 
 
 def marginals_batch(sieved: Sieved, global_scores: ArrayLike, transitions: ArrayLike) -> Floats:
@@ -93,7 +95,7 @@ def marginals_batch(sieved: Sieved, global_scores: ArrayLike, transitions: Array
     _arrays.check_shape("global_scores", scores.shape, (len(sieved.offsets) - 1, *scores.shape[1:]))
     moves = _arrays.floats("transitions", transitions, scores.shape[3:] * 2)
     _, values = _sieve.gather(scores, *sieved[:3])
-    return _graph.expectations(*sieved[:3], values, moves)[1]
+    return _paths.expectations(*sieved[:3], values, moves)[1]
 
 
 def _sentence(

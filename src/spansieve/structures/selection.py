@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spansieve.structures import _arrays, _graph
+from spansieve.structures import _arrays, _graph, _paths
 from spansieve.structures._arrays import Flags, Floats, Ints
 from spansieve.structures._compile import helper, kernel
 
@@ -48,7 +48,7 @@ def _greatest_mean(spans: Ints, weights: Floats) -> Flags:
 
 
 def _heaviest_path(graph: _graph.Graph, weights: Floats) -> Flags:
-    return _graph.best_paths(graph, np.zeros(len(weights), np.int64), weights, np.zeros((1, 1)))
+    return _paths.best_paths(graph, np.zeros(len(weights), np.int64), weights, np.zeros((1, 1)))
 
 
 @kernel

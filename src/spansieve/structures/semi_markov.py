@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from spansieve.structures import _lattice, _sums, _viterbi
 from spansieve.structures._arrays import Floats, Ints, Scores
 
+__all__ = ["best_path", "k_best", "log_partition", "marginals"]
+
 
 def log_partition(
     scores: ArrayLike,

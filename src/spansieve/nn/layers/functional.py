@@ -1,7 +1,7 @@
 """Differentiable wrappers. The kernels run on the CPU in float64, whatever the tensors' device and precision."""
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
@@ -21,21 +21,21 @@ def semi_markov_log_partition(
     `scores[b, i, k, c]` scores span [i, i + k + 1) with label c, and `transitions[a, b]` label a followed by b. `start`
     and `end` score the first and last label. -inf forbids; cells past a row's length are ignored.
     """
-    return cast("Tensor", _LogPartition.apply(_lattice.of_spans, lengths, None, scores, transitions, start, end))
+    return _log_partition(_lattice.of_spans, lengths, None, scores, transitions, start, end)
 
 
 def chain_log_partition(
     scores: Tensor, transitions: Tensor, lengths: Lengths, *, start: Tensor | None = None, end: Tensor | None = None
 ) -> Tensor:
     """(B,): log Z over each row's tag sequences, from (B, N, T) scores."""
-    return cast("Tensor", _LogPartition.apply(_lattice.of_words, lengths, None, scores, transitions, start, end))
+    return _log_partition(_lattice.of_words, lengths, None, scores, transitions, start, end)
 
 
 def markov_loss(
     scores: Tensor, transitions: Tensor, lengths: Ints, gold: Ints, *, start: Tensor, end: Tensor
 ) -> Tensor:
     """(B,): log Z minus the score of a checked `gold_grid`, subtracted in float64 so that large scores cancel."""
-    return cast("Tensor", _LogPartition.apply(_lattice.of_spans, lengths, gold, scores, transitions, start, end))
+    return _log_partition(_lattice.of_spans, lengths, gold, scores, transitions, start, end)
 
 
 def filtered_global_loss(
@@ -45,7 +45,7 @@ def filtered_global_loss(
 
     `gold` (B, N, K) holds the label of each gold span and 0 (or less) elsewhere. The filter gets no gradient.
     """
-    return cast("Tensor", _GlobalLoss.apply(filter_scores.detach(), global_scores, transitions, lengths, gold))
+    return _global_loss(filter_scores.detach(), global_scores, transitions, lengths, gold)
 
 
 def _finite_seeds(seeds: Tensor, results: Floats) -> Floats:
@@ -97,3 +97,7 @@ class _GlobalLoss(torch.autograd.Function):
         dense = values.new_zeros(scores.numel()).index_copy_(0, torch.from_numpy(cells).to(scores.device), values)
         moves = to_tensor(np.einsum("b,bij->ij", weights, transition_gradients), transitions)
         return None, dense.view(scores.shape), moves, None, None
+
+
+_log_partition: Callable[..., Tensor] = _LogPartition.apply
+_global_loss: Callable[..., Tensor] = _GlobalLoss.apply
