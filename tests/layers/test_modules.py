@@ -165,6 +165,19 @@ def test_tensors_on_an_accelerator(make):
 
 
 @every_case
+def test_inside_torch_compile(make):
+    case = make()
+    case.scores = [scores.requires_grad_() for scores in case.scores]
+
+    def run():
+        return case.loss() * 2, case.layer.decode(*case.scores, case.lengths)
+
+    (loss, paths), (expected, expected_paths) = torch.compile(run, backend="eager")(), run()
+    assert paths == expected_paths
+    assert_close(torch.autograd.grad(loss.sum(), case.scores), torch.autograd.grad(expected.sum(), case.scores))
+
+
+@every_case
 def test_lengths_default_to_full_rows(make):
     case = make(lengths=(4, 4))
     full = [scores[:, :4] for scores in case.scores]

@@ -43,8 +43,8 @@ def cache_hits(folder, **environment):
     """Run one small kernel from the copy of the package in `folder`, in a new process."""
     script = (
         "import numpy as np; from spansieve.structures._graph import _fill_windows as kernel;"
-        "none, pairs = np.zeros(0, np.int64), np.zeros((0, 2), np.int64); kernel(none, none, none, pairs, pairs, pairs);"
-        "print(len(kernel.stats.cache_hits))"
+        "none, pairs = np.zeros(0, np.int64), np.zeros((0, 2), np.int64);"
+        "kernel(none, none, none, pairs, pairs, pairs); print(len(kernel.stats.cache_hits))"
     )
     environment = os.environ | {"PYTHONPATH": str(folder)} | environment
     return int(subprocess.check_output([sys.executable, "-c", script], env=environment, cwd=folder, timeout=120))

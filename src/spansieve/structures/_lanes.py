@@ -1,4 +1,4 @@
-"""Eight float64 values that kernels compute on at once.
+"""A few float64 values that kernels compute on at once.
 
 The label axis is too short for the compiler to vectorise unaided, and numba's `exp` and `log` are scalar. A `Lanes`
 value is an LLVM vector, which becomes whatever registers the processor has. It supports +, - and * with another or with
@@ -14,14 +14,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import cgutils, codegen, config, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from spansieve.structures._arrays import Floats
 
 Lanes: TypeAlias = Any
 
-LANES = 8
+# One register's worth. numba keys its cache by these same features, so a cached kernel always agrees.
+_FEATURES = getattr(config, "CPU_FEATURES", None)
+LANES = 8 if "+avx512f" in (codegen.get_host_cpu_features() if _FEATURES is None else _FEATURES) else 4
 LOWEST = float(np.finfo(np.float64).min)  # subtracted in place of -inf, so that -inf minus it is not NaN
 EXP_FLOOR = -345.0  # exp gives 0 below this, so that a product of two results is never a slow subnormal
 
@@ -52,7 +54,7 @@ def _primitive(result: Any, arity: int) -> Callable[[Callable[..., Any]], Callab
     """
 
     def register(emit: Callable[..., Any]) -> Callable[..., Any]:
-        typers = {1: lambda a: result, 2: lambda a, b: result, 3: lambda a, b, c: result}
+        typers: dict[int, Any] = {1: lambda a: result, 2: lambda a, b: result, 3: lambda a, b, c: result}
         type_callable(emit)(lambda context: typers[arity])
         lower_builtin(emit, *[types.Any] * arity)(_lowering(emit))
         return emit

@@ -4,7 +4,7 @@ import numpy as np
 from torch import Tensor
 
 from spansieve.nn.layers.markov import MarkovLayer
-from spansieve.nn.layers.tensors import Lengths, checked_lengths, to_array, to_tensor
+from spansieve.nn.layers.tensors import Lengths, checked_lengths, to_array, to_tensor, untraced
 from spansieve.structures import chain
 from spansieve.structures._arrays import WORD_AXES, Ints, check_range, integers
 
@@ -16,6 +16,7 @@ class LinearChainCRF(MarkovLayer):
         """The same as `loss`."""
         return self.loss(scores, tags, lengths)
 
+    @untraced
     def loss(self, scores: Tensor, tags: Tensor, lengths: Lengths | None = None) -> Tensor:
         """(B,): the negative log-likelihood of the (B, N) `tags`, which may hold anything past a row's length."""
         sizes = self._lengths(scores, lengths)
@@ -24,15 +25,18 @@ class LinearChainCRF(MarkovLayer):
         check_range("tags", gold, self.num_labels - 1)
         return self._loss(scores.unsqueeze(2), gold[:, :, None], sizes)
 
+    @untraced
     def decode(self, scores: Tensor, lengths: Lengths | None = None) -> list[list[int]]:
         """Each row's best tags. Empty for a row with no allowed sequence."""
         tags = chain.best_path(**self._arguments(scores, self._lengths(scores, lengths)))
         return [row[:count] for row, count in zip(tags.tolist(), (tags >= 0).sum(axis=1).tolist(), strict=True)]
 
+    @untraced
     def marginals(self, scores: Tensor, lengths: Lengths | None = None) -> Tensor:
         """(B, N, T): the probability of each tag at each word. Not differentiable."""
         return to_tensor(chain.marginals(**self._arguments(scores, self._lengths(scores, lengths))), scores)
 
+    @untraced
     def k_best(self, scores: Tensor, lengths: Lengths | None = None, *, k: int) -> list[list[tuple[list[int], float]]]:
         """Per row, up to k of (tags, score), best first."""
         rows = chain.k_best(k=k, **self._arguments(scores, self._lengths(scores, lengths)))

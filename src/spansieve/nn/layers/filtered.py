@@ -17,6 +17,7 @@ from spansieve.nn.layers.tensors import (
     to_array,
     to_spans,
     to_tensor,
+    untraced,
 )
 from spansieve.structures import _sieve, filtered
 from spansieve.structures._arrays import SPAN_AXES, Ints, check_shape
@@ -48,6 +49,7 @@ class FilteredSemiCRF(nn.Module):
         """The same as `loss`."""
         return self.loss(filter_scores, global_scores, entities, lengths)
 
+    @untraced
     def loss(
         self, filter_scores: Tensor, global_scores: Tensor, entities: SpanRows, lengths: Lengths | None = None
     ) -> Tensor:
@@ -57,12 +59,14 @@ class FilteredSemiCRF(nn.Module):
         path_loss = filtered_global_loss(filter_scores, global_scores, self.transitions, sizes, gold)
         return self._filter_loss(filter_scores, gold.to(filter_scores.device), sizes) + path_loss
 
+    @untraced
     def decode(self, filter_scores: Tensor, global_scores: Tensor, lengths: Lengths | None = None) -> list[list[Span]]:
         """Each row's entities, in text order."""
         offsets, spans, labels, chosen = self._sieved(filter_scores, global_scores, lengths)
         entities = to_spans(np.column_stack((spans, labels))[chosen])
         return [entities[low:high] for low, high in pairwise(np.searchsorted(np.flatnonzero(chosen), offsets).tolist())]
 
+    @untraced
     def marginals(self, filter_scores: Tensor, global_scores: Tensor, lengths: Lengths | None = None) -> Tensor:
         """(B, N, K, C): the probability that each candidate is on the path, and 0 elsewhere. Not differentiable.
 
@@ -76,6 +80,7 @@ class FilteredSemiCRF(nn.Module):
         )
         return to_tensor(result, global_scores)
 
+    @untraced
     def k_best(
         self, filter_scores: Tensor, global_scores: Tensor, lengths: Lengths | None = None, *, k: int
     ) -> list[list[tuple[list[Span], float]]]:

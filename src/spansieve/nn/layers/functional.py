@@ -8,11 +8,12 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from spansieve.nn.layers.tensors import Lengths, to_array, to_tensor
+from spansieve.nn.layers.tensors import Lengths, to_array, to_tensor, untraced
 from spansieve.structures import _gold, _lattice, _sieve, _sums
 from spansieve.structures._arrays import Floats, Ints
 
 
+@untraced
 def semi_markov_log_partition(
     scores: Tensor, transitions: Tensor, lengths: Lengths, *, start: Tensor | None = None, end: Tensor | None = None
 ) -> Tensor:
@@ -24,6 +25,7 @@ def semi_markov_log_partition(
     return _log_partition(_lattice.of_spans, lengths, None, scores, transitions, start, end)
 
 
+@untraced
 def chain_log_partition(
     scores: Tensor, transitions: Tensor, lengths: Lengths, *, start: Tensor | None = None, end: Tensor | None = None
 ) -> Tensor:
@@ -38,6 +40,7 @@ def markov_loss(
     return _log_partition(_lattice.of_spans, lengths, gold, scores, transitions, start, end)
 
 
+@untraced
 def filtered_global_loss(
     filter_scores: Tensor, global_scores: Tensor, transitions: Tensor, lengths: Lengths, gold: Tensor
 ) -> Tensor:

@@ -3,7 +3,16 @@
 from torch import Tensor
 
 from spansieve.nn.layers.markov import MarkovLayer
-from spansieve.nn.layers.tensors import Lengths, Span, SpanRows, checked_lengths, gold_grid, to_spans, to_tensor
+from spansieve.nn.layers.tensors import (
+    Lengths,
+    Span,
+    SpanRows,
+    checked_lengths,
+    gold_grid,
+    to_spans,
+    to_tensor,
+    untraced,
+)
 from spansieve.structures import semi_markov
 from spansieve.structures._arrays import SPAN_AXES, Ints
 
@@ -18,20 +27,24 @@ class SemiMarkovCRF(MarkovLayer):
         """The same as `loss`."""
         return self.loss(scores, segments, lengths)
 
+    @untraced
     def loss(self, scores: Tensor, segments: SpanRows, lengths: Lengths | None = None) -> Tensor:
         """(B,): the negative log-likelihood of each row's segments. A word outside them is a segment with label 0."""
         sizes = self._lengths(scores, lengths)
         return self._loss(scores, gold_grid("segments", segments, scores, sizes), sizes)
 
+    @untraced
     def decode(self, scores: Tensor, lengths: Lengths | None = None) -> list[list[Span]]:
         """Each row's best segments, those with label 0 included. Empty for a row with no allowed segmentation."""
         paths = semi_markov.best_path(**self._arguments(scores, self._lengths(scores, lengths)))
         return [to_spans(path) for path in paths]
 
+    @untraced
     def marginals(self, scores: Tensor, lengths: Lengths | None = None) -> Tensor:
         """(B, N, K, C): the probability of each labelled segment. Not differentiable."""
         return to_tensor(semi_markov.marginals(**self._arguments(scores, self._lengths(scores, lengths))), scores)
 
+    @untraced
     def k_best(self, scores: Tensor, lengths: Lengths | None = None, *, k: int) -> list[list[tuple[list[Span], float]]]:
         """Per row, up to k of (segments, score), best first."""
         rows = semi_markov.k_best(k=k, **self._arguments(scores, self._lengths(scores, lengths)))

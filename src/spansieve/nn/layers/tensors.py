@@ -1,7 +1,8 @@
 """Between torch tensors, on any device, and the arrays and lists that the algorithms use."""
 
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
 import torch
@@ -13,6 +14,21 @@ from spansieve.structures._arrays import Ints, check_range, check_shape, integer
 Lengths: TypeAlias = Tensor | Ints | Sequence[int]
 Span: TypeAlias = tuple[int, int, int]  # start, exclusive end, label
 SpanRows: TypeAlias = Sequence[Sequence[Sequence[int]] | Tensor]
+
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def untraced(function: Callable[P, R]) -> Callable[P, R]:
+    """Keep `torch.compile` out of NumPy and numba code. Its own decorator would add seconds to every import."""
+
+    @wraps(function)
+    def run(*arguments: P.args, **options: P.kwargs) -> R:
+        call: Callable[P, R] = torch.compiler.disable(function) if torch.compiler.is_compiling() else function
+        return call(*arguments, **options)
+
+    return run
 
 
 def result_type(scores: Tensor) -> torch.dtype:
@@ -28,7 +44,8 @@ def to_array(values: Tensor | NDArray[Any] | Sequence[Any]) -> NDArray[Any]:
 
 def to_tensor(values: NDArray[Any], like: Tensor) -> Tensor:
     # The type changes first because some devices have no float64.
-    return torch.from_numpy(values).to(result_type(like)).to(like.device)
+    tensor = torch.from_numpy(values.astype(np.float64 if like.dtype == torch.float64 else np.float32, copy=False))
+    return tensor if like.is_cpu else tensor.to(like.device)
 
 
 def to_spans(segments: Ints) -> list[Span]:
