@@ -1,4 +1,66 @@
+import os
+from functools import cache
+
+import pytest
 from hypothesis import HealthCheck, settings
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+import spansieve
+from spansieve.formats.native import to_line
+from tests import tiny
+
+# Tests run side by side, and tiny networks gain nothing from more threads.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    return tiny.make_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
+def corpus_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("data") / "tiny.jsonl"
+    path.write_text("".join(to_line(document) + "\n" for document in tiny.corpus()), encoding="utf-8")
+    return path
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """Gives the folder of a model that knows the tiny corpus by heart. Each kind is trained once."""
+
+    @cache
+    def folder(architecture="bert", **options):
+        place = tmp_path_factory.mktemp("trained")
+        encoder = tiny.make_encoder(place / "encoder", architecture)
+        spansieve.train(tiny.corpus(), tiny.corpus(), out=place / "model", encoder=encoder, **tiny.OVERFIT | options)
+        return place / "model"
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model(trained):
+    return spansieve.load(trained())
+
+
+@pytest.fixture
+def train(encoder, tmp_path):
+    """Trains briefly into `tmp_path / "model"`. Unless told otherwise, the dev set is the training set."""
+
+    def run(documents=None, **options):
+        documents = documents or tiny.corpus()
+        defaults = {"dev": documents, "out": tmp_path / "model", "epochs": 2, "quiet": True}
+        return spansieve.train(documents, **defaults | ({} if "init" in options else {"encoder": encoder}) | options)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def loaded():
+    """`spansieve.load`, once for each folder."""
+    return cache(spansieve.load)

@@ -5,11 +5,15 @@ import sys
 
 import typer
 
+from spansieve.cli.check import check
+from spansieve.cli.convert import convert
+from spansieve.cli.evaluate import evaluate
 from spansieve.cli.predict import predict
+from spansieve.cli.score import score
 from spansieve.cli.train import train
 from spansieve.core.errors import InputError, SpansieveError
 
-COMMANDS = [train, predict]
+COMMANDS = [train, predict, evaluate, score, check, convert]
 _INTERRUPTED = 130  # typer's exit code after Ctrl-C
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)

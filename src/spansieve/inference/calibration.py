@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 _EDGE = 1e-7  # float32 cannot tell a probability nearer to 1 than this from 1
+_LEAST_FLOOR = 1e-30  # above zero even in float32, so that impossible spans stay out
 _PRIOR = 1.0  # pull towards no change, which matters only on a very small dev set
 _LEAST_SLOPE = 0.05  # a positive slope keeps the entities in the model's order
 
@@ -21,7 +22,7 @@ class Calibration:
 
     def floor(self, threshold: float) -> float:
         """A probability below which no score reaches the threshold."""
-        return max(_EDGE, float(_sigmoid((_logit(threshold) - self.shift) / self.slope)) - _EDGE)
+        return max(_LEAST_FLOOR, float(_sigmoid((_logit(threshold) - self.shift) / self.slope)) - _EDGE)
 
     @classmethod
     def fit(cls, probabilities: ArrayLike, correct: ArrayLike) -> Self:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from spansieve.text.pieces import PieceTokenizer
 from spansieve.text.windows import DocumentPieces
 
 _LOOK_AHEAD_CHARACTERS = 200_000
+_OVERRIDES = ("decoder", "context", "nested")  # settings of the model that one call may change
 
 
 @dataclass
@@ -49,8 +50,7 @@ class Prediction:
         for label in options.labels or ():
             if label not in config.labels:
                 raise InputError(f"The model has no label {quote(label)}. {suggest(label, config.labels)}")
-        changes = {"decoder": options.decoder, "context": options.context, "nested": options.nested}
-        changes = {name: value for name, value in changes.items() if value is not None}
+        changes = {name: value for name, value in asdict(options).items() if name in _OVERRIDES and value is not None}
         if options.decoder is not None:
             changes.setdefault("nested", False)
         try:
@@ -91,8 +91,10 @@ class Prediction:
                 yield batch
                 continue
             for alone, permits in zip(one_by_one(batch), permitted, strict=True):
-                decoder, scores = self._decoder.restrict(alone.scores, permits) if permits else (None, alone.scores)
-                yield replace(alone, decoder=decoder or self._decoder, scores=scores)
+                if permits is None:
+                    yield alone
+                else:
+                    yield Scored(alone.sentences, *self._decoder.restrict(alone.scores, permits), alone.lengths)
 
     def entities(self, batch: Scored, spans: Spans) -> Iterator[tuple[Work, Entity]]:
         """Entities of the wanted labels, with calibrated scores."""

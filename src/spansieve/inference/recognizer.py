@@ -31,15 +31,15 @@ class Recognizer:
         return self._config.labels
 
     @overload
-    def predict(self, text: str, **options: Any) -> list[Entity]: ...  # type: ignore[overload-overlap]
+    def predict(self, text: str, **options: Any) -> list[Entity]: ...
     @overload
     def predict(self, text: Iterable[str], **options: Any) -> list[list[Entity]]: ...
     @overload
-    def predict(self, *, words: Sequence[str], **options: Any) -> list[Entity]: ...  # type: ignore[overload-overlap]
+    def predict(self, *, words: Sequence[str], **options: Any) -> list[Entity]: ...
     @overload
     def predict(self, *, words: Sequence[Sequence[str]], **options: Any) -> list[list[Entity]]: ...
 
-    def predict(  # type: ignore[misc]
+    def predict(
         self, text: Any = None, *, words: Any = None, force: Any = None, forbid: Any = None, **options: Any
     ) -> list[Entity] | list[list[Entity]]:
         """The entities of a text, by start; or a list of them for each of several independent texts.
@@ -92,7 +92,7 @@ def _documents(text: Any, words: Any, force: Any, forbid: Any) -> tuple[list[Doc
         raise InputError(f"Cannot tag {quote(given)}. Give a string, a list of strings, or words=[...].")
     given = given if isinstance(given, str) else list(given)
     is_single = isinstance(given, str) if words is None else all(isinstance(word, str) for word in given)
-    items = [given] if is_single else given
+    items: list[Any] = [given] if is_single else given
     extras: list[dict[str, Any]] = [{} for _ in items]
     for key, spans in ((FORCED, force), (FORBIDDEN, forbid)):
         if spans is not None:

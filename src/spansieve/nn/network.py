@@ -9,8 +9,8 @@ from spansieve.inference.config import ModelConfig
 from spansieve.inference.decoders.base import Floats, Scores
 from spansieve.inference.tensors import Tensors
 from spansieve.nn.hardware import Hardware
-from spansieve.nn.heads import HEADS, Head
-from spansieve.nn.heads.base import Outputs
+from spansieve.nn.heads import HEADS
+from spansieve.nn.heads.base import Head, Outputs
 from spansieve.nn.pretrained import Encoder
 from spansieve.text.batches import Batch, make_batch
 from spansieve.text.windows import Passage
@@ -49,7 +49,7 @@ class Network(nn.Module):
         pieces, mask, firsts = (torch.from_numpy(array).to(self.hardware.device) for array in arrays)
         with self.hardware.autocast():
             vectors: Tensor = self.encoder(pieces, mask)
-        return vectors.flatten(0, 1).index_select(0, firsts.flatten()).unflatten(0, firsts.shape).float()
+        return vectors.flatten(0, 1).index_select(0, firsts.flatten()).view(*firsts.shape, -1).float()
 
     def freeze_encoder(self) -> None:
         """From now on each passage is encoded once, without dropout."""

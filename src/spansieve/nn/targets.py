@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor
 
 from spansieve.core.tagset import TagSet
 
+Label = TypeVar("Label", int, str)
 LabelledSpan = tuple[int, int, int]  # start, end, label
 
 
@@ -60,7 +62,7 @@ def tag_targets(annotations: Sequence[Annotation], tags: TagSet, device: torch.d
     return torch.from_numpy(allowed).to(device)
 
 
-def outermost(spans: Sequence[LabelledSpan]) -> list[LabelledSpan]:
+def outermost(spans: Sequence[tuple[int, int, Label]]) -> list[tuple[int, int, Label]]:
     """Spans that do not overlap, the widest first."""
     taken: set[int] = set()
     kept = []

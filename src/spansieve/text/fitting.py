@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 
 import regex
 
@@ -37,7 +37,7 @@ def fit_splitter(documents: Sequence[Document], start: Splitter | None = None) -
     while improved and least:
         improved = False
         for rule in rules:
-            changed = replace(best, **{rule: not getattr(best, rule)})
+            changed = Splitter(**asdict(best) | {rule: not getattr(best, rule)})
             # One odd sentence in a large corpus is no reason to split all text differently.
             if (changed_cost := cost(changed)) < least - min(size, _SAMPLE_CHARACTERS) // 40_000:
                 best, least, improved = changed, changed_cost, True

@@ -5,13 +5,13 @@ import json
 import re
 from dataclasses import asdict
 
-from spansieve.evaluation import Evaluation
+from spansieve.evaluation import Evaluation, Scores
 from spansieve.inference.config import ModelConfig
 
 
 def model_card(config: ModelConfig, dev: Evaluation) -> str:
     settings, facts = config.settings, config.training
-    rows = [(_as_text(label), scores) for label, scores in dev.labels.items()]
+    rows: list[tuple[str, Scores | Evaluation]] = [(_as_text(label), scores) for label, scores in dev.labels.items()]
     table = "\n".join(
         f"| {name} | {100 * scores.precision:.1f} | {100 * scores.recall:.1f} | {100 * scores.f1:.1f} |"
         for name, scores in [*rows, ("**All**", dev)]
@@ -39,8 +39,8 @@ model.predict("Your text.")
 
 ## Results
 
-It was trained on {facts["sentences"]:,} sentences with {facts["entities"]:,} entities. These exact-match scores are from
-epoch {facts["epoch"]}, on the dev set that chose that epoch, so expect somewhat lower ones on new text. The entities'
+It was trained on {facts["sentences"]:,} sentences with {facts["entities"]:,} entities. These exact-match scores are
+from epoch {facts["epoch"]}, on the dev set that chose that epoch, so expect somewhat lower ones on new text. The entities'
 scores are calibrated on the same set, and hold for text like it.
 
 | Label | Precision | Recall | F1 |

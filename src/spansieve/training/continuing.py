@@ -9,7 +9,7 @@ import torch
 from spansieve.core.document import Document
 from spansieve.inference.constraints import FORCED
 from spansieve.inference.recognizer import Recognizer
-from spansieve.nn.heads import Head
+from spansieve.nn.heads.base import Head
 from spansieve.nn.targets import outermost
 from spansieve.training.corpus import Corpus, labels_of
 

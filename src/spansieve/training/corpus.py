@@ -52,6 +52,11 @@ def labels_of(documents: Sequence[Document]) -> list[str]:
     return sorted({entity.label for document in documents for entity in document.entities})
 
 
+def sentences_of(documents: Sequence[Document]) -> list[Document]:
+    """Each sentence as a document of its own."""
+    return [part for document in documents for part, _ in _parts(document, lay_out(document, Splitter()), 1)]
+
+
 def hold_out(documents: Sequence[Document], splitter: Splitter, settings: Settings) -> Corpus:
     """Set a seeded share aside as the dev set, keeping at least one example of every label for training."""
     layouts = [lay_out(document, splitter) for document in documents]

@@ -59,7 +59,7 @@ def prepare(
         old, tokenizer, old_network = stored.config, stored.tokenizer, restore_network(request.init, stored, hardware)
         encoder = old_network.encoder
 
-    splitter = fit_splitter(corpus.train, old and old.splitter)
+    splitter = fit_splitter(corpus.train, old.splitter if old else None)
     total = sum(len(document.entities) for document in corpus.train)
     reachable = count_reachable(corpus.train, splitter)
     progress.say(f"From raw text, {reachable:,} of {total:,} entities ({reachable / total:.1%}) stay reachable.")
@@ -85,9 +85,16 @@ def prepare(
         f"Training {settings.model} on {settings.encoder} ({hardware.device}): {facts['sentences']:,} sentences, "
         f"{len(labels)} labels, {settings.epochs} epochs."
     )
+    _load_kernels(network, examples[0])
     if settings.freeze_encoder:
         _encode_all(network, examples)
     return examples, Selection(network, config, tokenizer, corpus.dev or (), request.folder.path)
+
+
+def _load_kernels(network: Network, example: Example) -> None:
+    """Numba compiles, or reads its cache, on first use. Do that now, so that the first steps are timed fairly."""
+    words = torch.zeros(1, example.passage.length, network.encoder.size, device=network.hardware.device)
+    network.head.loss(network.head(words), [example.annotation], torch.tensor([example.passage.length])).backward()
 
 
 def _encode_all(network: Network, examples: list[Example]) -> None:

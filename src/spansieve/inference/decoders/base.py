@@ -79,7 +79,8 @@ def likely_spans(chances: Floats, lengths: Integers, floor: float) -> Spans:
 
 def softmax(scores: Floats) -> Floats:
     weights: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True), dtype=np.float64)
-    return weights / weights.sum(axis=-1, keepdims=True)
+    weights /= weights.sum(axis=-1, keepdims=True)
+    return weights
 
 
 def only_length(scores: Scores) -> Integers:

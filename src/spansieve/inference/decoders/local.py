@@ -1,5 +1,7 @@
 """Decoding one softmax per span."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from spansieve.inference.decoders import base
@@ -16,7 +18,7 @@ class SpanDecoder(Decoder):
         candidates = Spans(cells, label_chances(scores["local"], cells))
         picked = [
             first + self._pick(Spans(cells[first:last], candidates.chances[first:last]), scores["local"])
-            for first, last in zip(offsets[:-1], offsets[1:], strict=True)
+            for first, last in pairwise(offsets)
             if last > first
         ]
         kept = np.concatenate([np.zeros(0, np.int64), *picked])

@@ -1,0 +1,57 @@
+"""What a tagger loses when it gets text as a person would type it, here and in the Hugging Face pipeline.
+
+python benchmarks/raw_text.py CONLL_FILE [--model NAME]
+"""
+
+import argparse
+from collections.abc import Iterator
+
+import spansieve
+from spansieve import Document, Entity
+from spansieve.evaluation import score
+
+NO_SPACE_BEFORE = (",", ".", "'s")
+
+
+def typed_sentences(path: str) -> Iterator[Document]:
+    """Each sentence of a tokenised corpus as a raw text of its own."""
+    for document in spansieve.read(path):
+        for first, last in document.sentences or ():
+            text, starts, ends = "", {}, {}
+            for start, end in document.words or ():
+                if first <= start < last:
+                    word = document.text[start:end]
+                    text += " " if text and word not in NO_SPACE_BEFORE else ""
+                    starts[start] = len(text)
+                    text += word
+                    ends[end] = len(text)
+            spans = [(starts[e.start], ends[e.end], e.label) for e in document.entities if e.start in starts]
+            yield Document(text, [Entity(start, end, text[start:end], label) for start, end, label in spans])
+
+
+def pipeline_documents(model: str, gold: list[Document], aggregation: str) -> Iterator[Document]:
+    from transformers import pipeline
+
+    tag = pipeline("token-classification", model, aggregation_strategy=aggregation)
+    for document, found in zip(gold, tag([document.text for document in gold], batch_size=16), strict=True):
+        spans = [(each["start"], each["end"], each["entity_group"]) for each in found]
+        yield Document(document.text, [Entity(a, b, document.text[a:b], label) for a, b, label in spans])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus")
+    parser.add_argument("--model", default="dslim/bert-base-NER")
+    arguments = parser.parse_args()
+    typed = sorted(typed_sentences(arguments.corpus), key=lambda document: len(document.text))
+    model = spansieve.load(arguments.model)
+    print("| System | Input | F1 |\n|---|---|---|")
+    print(f"| spansieve | the corpus's words | {100 * model.evaluate(arguments.corpus).f1:.2f} |", flush=True)
+    print(f"| spansieve | typed text | {100 * model.evaluate(typed).f1:.2f} |", flush=True)
+    for aggregation in ("simple", "first", "average", "max"):
+        result = score(typed, pipeline_documents(arguments.model, typed, aggregation))
+        print(f"| pipeline, `{aggregation}` | typed text | {100 * result.f1:.2f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

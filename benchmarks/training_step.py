@@ -1,0 +1,58 @@
+"""The share of a training step that heads, loss and graph take, from the first step on.
+
+python benchmarks/training_step.py TRAIN [--encoder NAME] [--steps N]
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+from time import perf_counter
+
+import torch
+
+from spansieve.training.corpus import read_corpus
+from spansieve.training.optimiser import Optimiser
+from spansieve.training.order import epoch_batches
+from spansieve.training.progress import FAST_ENCODER, Progress
+from spansieve.training.request import make_request
+from spansieve.training.run import prepare
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("train")
+    parser.add_argument("--encoder", default=FAST_ENCODER)
+    parser.add_argument("--steps", type=int, default=60)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as out:
+        request = make_request(Path(out), None, {"encoder": arguments.encoder})
+        examples, selection = prepare(request, read_corpus(arguments.train, None, {}), {}, Progress(quiet=True))
+    network, settings = selection.network, selection.config.settings
+    marks: list[float] = []
+
+    def on_head(_: torch.nn.Module, inputs: tuple[torch.Tensor]) -> None:
+        # From the word vectors entering the head until their gradient comes back out of it.
+        marks.append(perf_counter())
+        inputs[0].register_hook(lambda _: marks.append(perf_counter()))
+
+    network.head.register_forward_pre_hook(on_head)
+    optimiser = Optimiser(network, settings, arguments.steps)
+    lengths = [example.passage.widest for example in examples]
+    batches = [batch for epoch in range(arguments.steps) for batch in epoch_batches(lengths, 8, 0, epoch)]
+    heads, steps = [], []
+    for number, batch in enumerate(batches[: arguments.steps]):
+        start = perf_counter()
+        optimiser.update(number, [examples[index] for index in batch])
+        steps.append(perf_counter() - start)
+        heads.append(marks[-1] - marks[-2])
+
+    print(f"K = {settings.max_width}, {len(selection.config.labels)} labels, {torch.get_num_threads()} threads")
+    print("| Steps | Step, ms | Heads, loss and graph, ms | Share |\n|---|---|---|---|")
+    for name, part in {"1": slice(1), "2 to 10": slice(1, 10), "the rest": slice(10, None)}.items():
+        head, step, count = sum(heads[part]), sum(steps[part]), len(steps[part])
+        print(f"| {name} | {1000 * step / count:.0f} | {1000 * head / count:.1f} | {head / step:.1%} |")
+    print(f"Greatest share in any step: {max(head / step for head, step in zip(heads, steps, strict=True)):.1%}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,111 @@
+import io
+import json
+import subprocess
+import sys
+
+import pytest
+from rich.console import Console
+from typer.testing import CliRunner
+
+from spansieve import Document, Entity
+from spansieve.cli.highlight import highlight
+from spansieve.cli.main import app
+from tests.support import COMMAND, run
+
+TEXT = "Ana Ruiz lives in Oslo."
+
+
+def invoke(*arguments):
+    """In this process, which saves importing torch again."""
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result
+
+
+def records(output):
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def imported(*arguments):
+    result = subprocess.run(
+        [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments], capture_output=True, text=True
+    )
+    return {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
+
+
+@pytest.mark.parametrize("command", [[], ["train"], ["predict"]])
+def test_help_imports_nothing_heavy(command):
+    modules = imported(*command, "--help")
+    assert "typer" in modules and modules.isdisjoint({"numpy", "numba", "torch", "transformers", "regex"})
+
+
+def test_train_then_evaluate(corpus_file, encoder, tmp_path):
+    trained = invoke("train", corpus_file, "--out", tmp_path, "--encoder", encoder, "--no-word-evidence")
+    assert trained.stdout == "" and "Estimated total" in trained.stderr and "Epoch 1/30" in trained.stderr
+    assert json.loads((tmp_path / "spansieve.json").read_text())["settings"]["word_evidence"] is False
+    scores = json.loads(invoke("evaluate", tmp_path, corpus_file, "--json").stdout)
+    assert scores["labels"]["PER"]["support"] == 7 and 0 <= scores["f1"] <= 1
+
+
+def test_predict_passes_ids_and_unknown_keys_through(trained, tmp_path):
+    lines = [{"id": "a", "text": TEXT, "source": {"page": 2}}, {"id": 7, "text": ""}]
+    (tmp_path / "in.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    invoke("predict", trained(), tmp_path / "in.jsonl", "--out", tmp_path / "out.jsonl")
+    first, second = records((tmp_path / "out.jsonl").read_text())
+    assert first["entities"][1] | {"score": 1} == {"start": 18, "end": 22, "text": "Oslo", "label": "LOC", "score": 1}
+    assert (first | {"entities": 0}, second) == (lines[0] | {"entities": 0}, lines[1] | {"entities": []})
+
+
+def test_a_text_file_is_one_document_unless_told_otherwise(trained, tmp_path):
+    (tmp_path / "in.txt").write_bytes(f"{TEXT}\r\n\r\n{TEXT}\r\n".encode())
+    (whole,) = records(invoke("predict", trained(), tmp_path / "in.txt").stdout)
+    assert [entity["start"] for entity in whole["entities"]] == [0, 18, 27, 45]
+    by_line = records(invoke("predict", trained(), tmp_path / "in.txt", "--lines").stdout)
+    assert [len(record["entities"]) for record in by_line] == [2, 0, 2]
+
+
+def test_constraints_and_readings_from_the_command(trained, tmp_path):
+    (tmp_path / "in.jsonl").write_text(json.dumps({"text": TEXT, "forced_entities": [[9, 14, "VERB"]]}))
+    (record,) = records(invoke("predict", trained(), tmp_path / "in.jsonl", "--readings", 3).stdout)
+    assert [entity["label"] for entity in record["entities"]] == ["PER", "VERB", "LOC"]
+    assert len(record["readings"]) == 3 and record["readings"][0]["entities"] == record["entities"]
+
+
+def test_standard_input_is_answered_line_by_line(trained):
+    command = [*COMMAND, "predict", trained(), "-", "--lines", "--look-ahead", "1"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as process:
+        for text in (TEXT, "Zoë 👩‍🔬"):
+            print(text, file=process.stdin, flush=True)
+            assert json.loads(process.stdout.readline())["text"] == text
+    assert process.returncode == 0
+
+
+def test_highlighting_keeps_text_as_text():
+    text = "[red]\x1b[2J Bank of Peru"
+    entities = [Entity(10, 22, "Bank of Peru", "ORG", 0.9), Entity(18, 22, "Peru", "LOC", 0.5)]
+    console = Console(file=io.StringIO())
+    console.print(highlight(Document(text, entities), ("LOC", "ORG")))
+    assert console.file.getvalue() == "[red]\\x1b[2J [Bank of [Peru LOC 0.50] ORG 0.90]\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train missing.conll --out model", "missing.conll"),
+        ("train bad.jsonl --out model", "bad.jsonl:2"),
+        ("train good.jsonl --out model --encoder no/such/encoder", "'no/such/encoder' is not a folder"),
+        ("train good.jsonl --out model --encoder nobody/nothing", "could not be fetched"),
+        ("train good.jsonl --out good.jsonl/model", "is a file"),
+        ("predict ./missing --text Oslo", "'./missing' is not a folder"),
+        ("predict . missing.txt", "missing.txt"),
+        ("predict . good.jsonl --out good.jsonl", "also an input"),
+    ],
+)
+def test_bad_input_gets_one_message_before_torch_is_imported(tmp_path, corpus_file, arguments, message):
+    (tmp_path / "good.jsonl").write_text(corpus_file.read_text())
+    (tmp_path / "bad.jsonl").write_text('{"text": "fine"}\n{"text": \n{"text": "fine"}\n')
+    (tmp_path / "torch.py").write_text("raise SystemExit('torch was imported')")
+    result = run(*arguments.split(), cwd=tmp_path, env={"HF_HUB_OFFLINE": "1"})
+    assert (result.returncode, result.stdout) == (2, "")
+    assert message in result.stderr and len(result.stderr.splitlines()) == 1
+    assert not (tmp_path / "model").exists()

@@ -1,0 +1,77 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spansieve import Document
+from spansieve.text.batches import group_by_length, make_batch
+from spansieve.text.layout import lay_out
+from spansieve.text.pieces import PieceTokenizer
+from spansieve.text.splitter import Splitter
+from spansieve.text.windows import DocumentPieces
+from tests import tiny
+from tests.text.strategies import texts
+
+
+@pytest.fixture(scope="module", params=["wordpiece", "bpe", "unigram"])
+def raw(request):
+    return tiny.make_tokenizer(request.param)
+
+
+@pytest.fixture(scope="module")
+def tokenizer(raw):
+    return PieceTokenizer(raw.to_str())
+
+
+def passages(text, tokenizer, window, context):
+    layout = lay_out(Document(text), Splitter())
+    pieces = DocumentPieces(text, layout, tokenizer, window, context)
+    return layout, [pieces.passage(sentence, sentence) for sentence in layout.sentences]
+
+
+def test_words_get_the_pieces_that_they_have_in_running_text(raw, tokenizer):
+    pieces = [piece for word in tokenizer.split(["Ana", "lives", "in", "Zurich"]) for piece in word]
+    assert raw.encode("x Ana lives in Zurich").ids[-len(pieces) - 1 :] == [*pieces, *tokenizer.suffix]
+
+
+def test_markers_are_ordinary_text(raw, tokenizer):
+    controls = {raw.token_to_id(marker) for marker in tiny.SPECIALS if marker != "<unk>"}
+    for word in tokenizer.split(["[PAD]", "[SEP]", "<s>", "a</s>b", "<pad>"]):
+        assert controls.isdisjoint(word)
+
+
+def test_every_word_has_a_bounded_number_of_pieces_and_at_least_one(tokenizer):
+    assert all(1 <= len(word) <= 32 for word in tokenizer.split(["\u200b", "\u00ad", "\ud800", "x" * 200_000]))
+
+
+def test_saved_truncation_and_padding_are_cleared():
+    raw = tiny.make_tokenizer("wordpiece")
+    raw.enable_truncation(3)
+    raw.enable_padding(length=20)
+    assert len(PieceTokenizer(raw.to_str()).split(["abcdefg"])[0]) == 7
+
+
+@given(text=texts, window=st.integers(8, 40), context=st.integers(0, 20))
+def test_each_word_points_at_its_first_piece_in_a_window_that_fits(tokenizer, text, window, context):
+    layout, rows = passages(text, tokenizer, window, context)
+    expected = [word[0] for word in tokenizer.split([text[start:end] for start, end in layout.words])]
+    actual = {}
+    for group in group_by_length(rows):
+        batch = make_batch([rows[index] for index in group])
+        assert batch.pieces.shape[1] <= window
+        for index, firsts, length in zip(group, batch.firsts, batch.lengths, strict=True):
+            assert batch.mask.flatten()[firsts[:length]].all()
+            actual[index] = batch.pieces.flatten()[firsts[:length]].tolist()
+    assert [piece for index in range(len(rows)) for piece in actual[index]] == expected
+
+
+def test_words_near_a_join_see_text_on_both_sides(tokenizer):
+    _, (passage,) = passages("in " * 100, tokenizer, 26, 0)
+    for window in passage.windows[1:-1]:
+        assert window.firsts[0] > 6 and window.firsts[-1] < len(window.pieces) - 7
+
+
+def test_context_shows_the_neighbouring_sentences(tokenizer):
+    (oslo,), (lima,) = tokenizer.split(["Oslo", "Lima"])
+    text = "It is Oslo. We moved. Lima is cold."
+    assert {oslo, lima}.isdisjoint(passages(text, tokenizer, 32, 0)[1][1].windows[0].pieces)
+    assert {oslo, lima} <= set(passages(text, tokenizer, 32, 4)[1][1].windows[0].pieces)

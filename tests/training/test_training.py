@@ -1,0 +1,181 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import spansieve
+from spansieve import Document, Entity, InputError
+from spansieve.core.settings import Settings
+from spansieve.inference.folder import read_config, read_model
+from spansieve.nn.pretrained import Encoder, load_encoder
+from spansieve.text.splitter import Splitter
+from spansieve.training.corpus import hold_out
+from spansieve.training.optimiser import rate_factor
+from spansieve.training.order import epoch_batches
+from spansieve.training.progress import FAST_ENCODER, estimate
+from tests import tiny
+from tests.tiny import found
+
+WIDE = tiny.document("We saw [" + " ".join("abcdefghijklmno") + "|FILM] in [Oslo|LOC].")
+
+
+def metrics(out):
+    return [json.loads(line) for line in (out / "metrics.jsonl").read_text().splitlines()]
+
+
+def test_the_width_limit_follows_the_data(train, tmp_path):
+    assert train([WIDE] * 8, **tiny.OVERFIT).evaluate([WIDE]).f1 == 1
+    assert read_config(tmp_path / "model").max_width == 15
+
+
+@pytest.mark.parametrize("options", [{"max_width": 8}, {"span": "first-token"}])
+def test_a_capped_width_is_reported_and_counted_as_missed(train, caplog, options):
+    assert train([WIDE] * 8, **tiny.OVERFIT, **options).evaluate([WIDE]).recall == 0.5
+    assert "8 of 16 training entities (50.0%) are wider than the limit of 8" in caplog.text
+
+
+def test_an_entity_inside_a_word_is_reported(train, caplog):
+    train([*tiny.corpus(), tiny.document("Un[believ|PER]able", id="odd")])
+    assert "do not start and end at word boundaries" in caplog.text and "document 'odd': 'believ'" in caplog.text
+
+
+def test_entities_far_beyond_the_encoders_limit_are_learnt(train):
+    document = tiny.document("in " * 510 + "[Ana Ruiz|PER] at [Oslo|LOC]" + " in" * 40)
+    assert train([document] * 4, **tiny.OVERFIT).evaluate([document]).f1 == 1
+
+
+def test_the_splitter_is_saved_with_the_model(train):
+    model = train([tiny.document("de l'[Oslo|LOC] ici")] * 8, **tiny.OVERFIT)
+    assert found(model.predict("de l'Oslo ici")) == [("Oslo", "LOC")]
+
+
+def test_data_without_entities_is_refused_at_once(train, tmp_path):
+    with pytest.raises(InputError, match=r"no entities.*another column"):
+        train([Document("Nothing here.")])
+    assert not (tmp_path / "model").exists()
+
+
+def test_without_dev_a_seeded_share_is_held_out(caplog):
+    documents = [tiny.document(f"Day {day} in [Oslo|LOC].") for day in range(49)] + [tiny.document("[Omar|PER]")]
+    first, again, other = (hold_out(documents, Splitter(), Settings(seed=seed)) for seed in (1, 1, 2))
+    assert first == again != other
+    assert sorted(each.text for each in [*first.train, *first.dev]) == sorted(each.text for each in documents)
+    assert documents[-1] in first.train  # the only example of its label
+    assert "5 of 50 sentences are held out" in caplog.text
+
+
+def test_one_long_document_is_held_out_in_parts():
+    document = tiny.document(" ".join(f"Day {day} in [Oslo|LOC]." for day in range(80)))
+    corpus = hold_out([document], Splitter(), Settings())
+    assert [sum(len(part.entities) for part in parts) for parts in (corpus.train, corpus.dev)] == [72, 8]
+
+
+def test_early_stopping_keeps_the_best_epoch(train, tmp_path):
+    model = train(**tiny.OVERFIT | {"epochs": 60, "patience": 3})
+    scores = [line["dev_f1"] for line in metrics(tmp_path / "model")]
+    assert len(scores) == scores.index(max(scores)) + 4 < 60
+    assert model.evaluate(tiny.corpus()).f1 == max(scores)
+
+
+def test_accumulation_equals_a_larger_batch(train, tmp_path):
+    encoder = tiny.make_encoder(tmp_path / "encoder", "modernbert")  # it has no dropout of its own
+    for name, batches in {"one": {"batch_size": 6}, "three": {"batch_size": 2, "accumulate": 3}}.items():
+        train(out=tmp_path / name, encoder=encoder, dropout=0, **batches)
+    one, three = ([line["loss"] for line in metrics(tmp_path / name)] for name in ("one", "three"))
+    assert one == pytest.approx(three, rel=1e-4)
+
+
+def test_a_frozen_encoder_reads_each_sentence_once_and_stays_as_it_was(train, encoder, tmp_path, monkeypatch):
+    rows, forward = [], Encoder.forward
+    monkeypatch.setattr(Encoder, "forward", lambda self, *batch: rows.append(len(batch[0])) or forward(self, *batch))
+    train(freeze_encoder=True, epochs=4)
+    assert sum(rows) == len(tiny.MARKED)
+    saved = read_model(tmp_path / "model").weights
+    assert all(np.array_equal(saved[f"encoder.{k}"], v) for k, v in load_encoder(encoder).state_dict().items())
+
+
+def test_options_come_from_a_file_and_are_saved(train, tmp_path):
+    (tmp_path / "options.toml").write_text('epochs = 7\nmax-width = 4\nword_evidence = false\nspan = "max-pool"\n')
+    train(config=tmp_path / "options.toml", epochs=1)
+    settings = read_config(tmp_path / "model").settings
+    assert (settings.epochs, settings.max_width, settings.word_evidence, settings.span) == (1, 4, False, "max-pool")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"epoch": 3}, "Did you mean 'epochs'"),
+        ({"epochs": 0}, "at least 1"),
+        ({"epochs": "3"}, "Give a whole number"),
+        ({"head_lr": float("nan")}, "Give a number"),
+        ({"model": "semicrf"}, "Did you mean 'semi-crf'"),
+        ({"model": "crf", "nested": True}, "--nested has no meaning for the crf model"),
+        ({"window": 500}, "at most 34 pieces"),
+        ({"device": "abacus"}, "--device is 'abacus'"),
+        ({"encoder": "./no/such/encoder"}, "is not a folder"),
+        ({"config": "missing.toml"}, "missing.toml"),
+    ],
+)
+def test_bad_options(train, tmp_path, options, message):
+    with pytest.raises(InputError, match=message):
+        train(**options)
+    assert not (tmp_path / "model").exists()
+
+
+def test_an_encoder_without_a_tokenizer_is_refused(train, tmp_path):
+    tiny.make_encoder(tmp_path / "encoder")
+    for path in (tmp_path / "encoder").glob("tokenizer*"):
+        path.unlink()
+    with pytest.raises(InputError, match="fast tokenizer"):
+        train(encoder=tmp_path / "encoder")
+
+
+@pytest.mark.parametrize("model", ["filtered-semi-crf", "semi-crf", "crf"])
+@pytest.mark.parametrize("says", ["annotated_labels", "annotated_regions"])
+def test_what_was_not_annotated_is_not_learnt_as_null(train, model, says):
+    whole = tiny.document("[Omar|PER] is in [Oslo|LOC]")
+    partial = replace(whole, entities=whole.entities[:1], **{says: ["PER"] if says == "annotated_labels" else [(0, 4)]})
+    assert train([whole, *[partial] * 7], dev=[partial], model=model, **tiny.OVERFIT).evaluate([whole]).f1 == 1
+
+
+@pytest.mark.parametrize("kind", ["filtered-semi-crf", "crf"])
+def test_a_new_type_is_added_and_the_old_ones_survive(train, trained, kind):
+    def only_days(document):
+        start = document.text.find("today")
+        return Document(document.text, [Entity(start, start + 5, "today", "DAY")] if start >= 0 else [])
+
+    days = [only_days(document) for document in tiny.corpus()]
+    model = train(days, init=trained(model=kind), **tiny.OVERFIT)
+    assert model.labels == ("LOC", "ORG", "PER", "DAY")
+    assert model.evaluate(days, labels=["DAY"]).f1 == 1
+    assert model.evaluate(tiny.corpus(), labels=["LOC", "ORG", "PER"]).f1 == 1
+
+
+def test_init_starts_where_the_old_model_ended(train, trained, model):
+    continued = train([*tiny.corpus(), WIDE], init=trained(), epochs=1, encoder_lr=1e-9, head_lr=1e-9)
+    assert continued.evaluate(tiny.corpus(), labels=model.labels).f1 == 1
+    with pytest.raises(InputError, match=r"--span is 'conv', but .* has 'endpoints'"):
+        train(init=trained(), span="conv", overwrite=True)
+
+
+def test_batches_hold_every_example_once_and_similar_lengths():
+    lengths = [(37 * index) % 101 for index in range(1003)]
+    batches = epoch_batches(lengths, 8, seed=0, epoch=0)
+    assert sorted(index for batch in batches for index in batch) == list(range(1003))
+    assert len(batches) == 126 and batches != epoch_batches(lengths, 8, seed=0, epoch=1)
+    assert sum(len(batch) * max(lengths[index] for index in batch) for batch in batches) < 1.1 * sum(lengths)
+
+
+def test_the_rate_rises_then_falls():
+    assert [rate_factor(update, 5, warmup=0.4) for update in range(5)] == [0.5, 1, 0.75, 0.5, 0.25]
+
+
+def test_a_long_estimate_names_a_faster_encoder():
+    assert "5.0 hours" in estimate(18_000, 12 * 768**2) and FAST_ENCODER in estimate(18_000, 12 * 768**2)
+    assert FAST_ENCODER not in estimate(600, 12 * 768**2) + estimate(18_000, 6 * 384**2)
+
+
+def test_the_package_exports_little():
+    assert all(getattr(spansieve, name) for name in spansieve.__all__)
+    assert not hasattr(spansieve, "Network")
