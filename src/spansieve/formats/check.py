@@ -2,9 +2,10 @@
 
 import logging
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import Any
 
 from spansieve.core.document import Document, Entity, Range
@@ -63,6 +64,7 @@ def check_documents(documents: Iterable[Document], others: Mapping[str, Sequence
     # For each phrase and label: how often, and where first.
     phrases: dict[str, Counter[str]] = defaultdict(Counter)
     first_places: dict[tuple[str, str], str] = {}
+    first_seen: dict[str, Document] = {}
     source = "the data"
     for document in documents:
         segments, source = segment(document), document.source or source
@@ -79,6 +81,7 @@ def check_documents(documents: Iterable[Document], others: Mapping[str, Sequence
             if not segments.is_aligned(entity):
                 report.problems.append(_misaligned(entity, segments))
         report.problems += _overlaps(segments)
+        report.problems += _conflicts(document, first_seen.setdefault(document.text, document))
         report.problems += _shared(segments, elsewhere)
     if not report.labels:
         message = "there are no entities. If the file has some, give --tag-column or --format."
@@ -125,6 +128,17 @@ def _overlaps(segments: Segments) -> Iterator[Problem]:
             furthest = entity
 
 
+def _conflicts(document: Document, first: Document) -> Iterator[Problem]:
+    if first is not document and {astuple(e)[:4] for e in first.entities} != {
+        astuple(e)[:4] for e in document.entities
+    }:
+        message = (
+            f"the text {quote(document.text)} is also at {first.place()}, with other entities. "
+            "If each annotator has a record of their own, choose one with --annotator."
+        )
+        yield Problem("conflicting_copies", document.place(), message)
+
+
 def _sentence_key(text: str, sentence: Range) -> str:
     """The same however the sentence was split into words."""
     return "".join(text[sentence[0] : sentence[1]].split())
@@ -144,7 +158,8 @@ def _sentences_of(splits: Mapping[str, Sequence[Document]]) -> dict[str, str]:
 def _shared(segments: Segments, elsewhere: Mapping[str, str]) -> Iterator[Problem]:
     text = segments.document.text
     for start, end in segments.sentences if elsewhere else ():
-        if other := elsewhere.get(_sentence_key(text, (start, end))):
+        key = _sentence_key(text, (start, end))
+        if (other := elsewhere.get(key)) and any(map(str.isalpha, key)):
             message = f"the sentence {quote(text[start:end])} is also in {other}, which flatters the scores there."
             yield Problem("shared_sentence", segments.place(start), message)
 
@@ -153,7 +168,11 @@ def _similar_labels(labels: Counter[str], first_places: Mapping[tuple[str, str],
     places = {label: place for (_, label), place in reversed(list(first_places.items()))}
     commonest: dict[str, str] = {}
     for label, count in labels.most_common():
-        plain = re.sub(r"[\s_.-]+", "", label.casefold()).replace("isation", "ization").removesuffix("s")
+        plain = (
+            re.sub(r"[\s_.-]+", "", unicodedata.normalize("NFKC", label).casefold())
+            .replace("isation", "ization")
+            .removesuffix("s")
+        )
         key = {"per": "person", "org": "organization", "loc": "location"}.get(plain, plain)
         usual = commonest.setdefault(key, label)
         if usual != label:

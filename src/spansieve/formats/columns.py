@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
-from spansieve.core.tags import OUTSIDE
 from spansieve.formats.layout import Row
 from spansieve.formats.reading import Reading
 from spansieve.formats.source import HEAD, Source
@@ -38,29 +38,38 @@ def given_separator(reading: Reading) -> str | None:
 
 
 def has_tag_column(rows: Sequence[Sequence[str]], reading: Reading) -> bool:
-    """Whether most rows have a tag in one place. Prose has the odd `O` or `E-mail`, and must not pass."""
+    """Whether most rows have a tag in one place."""
     rows = [cells for cells in rows if cells]
-    widths = Counter(map(len, rows))
-    for column in {-1, *range(min(max(widths, default=0), 12))}:
-        values = [cells[column] for cells in rows if len(cells) > max(column, 1)]
-        tags = [tag for tag in map(parse_tag, values) if tag]
-        outside = tags.count(OUTSIDE)
-        is_labelled = any(prefix in "BIS" and (label.isupper() or outside or column) for prefix, label in tags)
-        is_regular = 2 * max(widths.values(), default=0) >= len(rows) and 2 * len(tags) >= len(rows)
-        if len(rows) == 1:
-            is_regular = is_regular and len(rows[0]) <= 4 and column == -1 and bool(tags) and tags[0][1].isupper()
-        has_bare_labels = column == -1 and len(values) > 2 and 3 * outside >= len(rows) and len(widths) <= 2
-        is_certain = is_labelled and (outside or column == -1 or widths[2] == len(rows))
-        if (is_regular and is_certain) or has_bare_labels:
-            return True
-        if not reading.texts_only and tags and 2 * len(tags) >= len(rows) and min(widths) <= 4 and column == -1:
-            return True
-    return False
+    places = {-1, *range(min(max(map(len, rows), default=0), 12))}
+    return bool(rows) and any(_is_tag_column(rows, column, reading.texts_only) for column in places)
+
+
+def _is_tag_column(rows: Sequence[Sequence[str]], column: int, may_be_prose: bool) -> bool:
+    """Prose has the odd `O`, `I-95` or `U-turn`, so where it is expected the evidence must be stronger."""
+    values = Counter(cells[column] for cells in rows if len(cells) > max(column, 1))
+    tags = {value: tag for value in values if (tag := parse_tag(value))}
+    tagged, outside = (
+        sum(values[value] for value in tags),
+        sum(values[value] for value, (_, label) in tags.items() if not label),
+    )
+    labels = [label for _, label in tags.values() if label]
+    width, regular = Counter(map(len, rows)).most_common(1)[0]
+    if outside and labels:
+        return 2 * tagged >= len(rows) + may_be_prose and (2 * regular >= len(rows) or tagged == len(rows))
+    if labels:
+        is_plausible = all(label.isupper() for label in labels) or (
+            width == 2 and column != 0 and regular > may_be_prose
+        )
+        needed = len(rows) if may_be_prose else len(rows) / 2
+        return is_plausible and tagged >= needed and all(label[0].isalpha() for label in labels)
+    if may_be_prose:
+        return column != 0 and regular == len(rows) > 3 and 2 * values["O"] > len(rows)
+    return (column != 0 or width == 2) and 3 * values["O"] >= len(rows) and 2 * regular > len(rows) and width <= 12
 
 
 def looks_like_columns(source: Source, reading: Reading) -> bool:
     lines = sample_lines(source)
-    if source.head().startswith(("-DOCSTART-", "# global.columns", "# newdoc", "# sent_id")):
+    if source.head().startswith(("-DOCSTART-", "# global.columns", "# newdoc", "# sent_id", "# text = ")):
         return True
     lines = lines or [line for line in source.head().splitlines() if not line.startswith("# ")]
     return any(has_tag_column([split_line(line, separator) for line in lines], reading) for separator in " \t")
@@ -79,30 +88,31 @@ def looks_like_untagged_columns(source: Source, reading: Reading) -> bool:
 
 def read_columns(source: Source, reading: Reading) -> Iterator[Document]:
     separator = given_separator(reading) or _separator(sample_lines(source))
-    rows: list[Row] = [
-        (number, split_line(line, separator)) for number, line in enumerate(source.lines(MAX_LINE), start=1)
-    ]
+    split = cache(partial(split_line, separator=separator))  # most lines of a corpus are repeats
+    rows: list[Row] = list(enumerate(map(split, source.lines(MAX_LINE)), start=1))
     if separator == "\t" and _is_quoted(source.suffix, rows):
-        rows = [(number, [_unquoted(cell) for cell in cells]) for number, cells in rows]
+        rows = [(number, tuple(map(_unquoted, cells))) for number, cells in rows]
     return read_word_rows(rows, reading)
 
 
-def split_line(line: str, separator: str) -> list[str]:
-    if line[:1] in ("#", "\ufeff"):
-        line = line.lstrip("\ufeff") if line[1:2] not in (" ", "\t") else line  # files joined by `cat`
-        if METADATA.fullmatch(line):
-            return [line]
+def split_line(line: str, separator: str) -> tuple[str, ...]:
+    if line.startswith(("\ufeff-DOCSTART-", "\ufeff# ")):
+        line = line[1:]  # files that were joined by `cat`
+    if line[:1] == "#" and METADATA.fullmatch(line):
+        return (line,)
     if separator == " " or separator not in line.rstrip(" \t"):
         cells = SPACED.findall(line)
-        return cells if len(cells) != 1 or cells[0].strip() else []
+        if len(cells) == 1 and line[0] == " " and parse_tag(cells[0]):
+            return "", cells[0]  # a space among the characters of a Chinese corpus
+        return tuple(cells) if len(cells) != 1 or cells[0].strip() else ()
     cells = [cell.strip(" ") for cell in line.rstrip(" \t").split(separator)]
-    return cells if any(cells) else []
+    return tuple(cells) if any(cells) else ()
 
 
 def _separator(lines: Sequence[str]) -> str:
-    tabbed = [line.strip(" \t").split("\t") for line in lines if "\t" in line.strip(" \t")]
-    tags_have_spaces = sum(" O" in f"{cells[-1].strip()} "[-3:] for cells in tabbed)
-    return "\t" if 2 * len(tabbed) > len(lines) and not tags_have_spaces else " "
+    tabbed = [line.rstrip(" \t").split("\t") for line in lines if "\t" in line.rstrip(" \t")]
+    also_uses_spaces = 2 * sum(cells[-1].endswith(" O") for cells in tabbed) > len(tabbed)
+    return "\t" if 2 * len(tabbed) > len(lines) and not also_uses_spaces else " "
 
 
 def _is_quoted(suffix: str, rows: Sequence[Row]) -> bool:

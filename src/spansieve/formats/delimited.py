@@ -16,10 +16,12 @@ from spansieve.formats.layout import TEXT_NAMES, WORD_NAMES, Row, plain_name
 from spansieve.formats.reading import Reading
 from spansieve.formats.source import HEAD, Source
 from spansieve.formats.tables import SAMPLE_ROWS, has_word_rows, read_text_rows
+from spansieve.formats.tag_values import parse_tag
 from spansieve.formats.word_rows import TITLE_ROWS, read_word_rows
 
 WRITTEN_HEADER = ["document", "sentence", "word", "tag"]
 
+_CELL_LINES = 20
 _SEPARATORS = "\t,;|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?\n')
 # Spreadsheets run a cell that starts like this, and show it as text after an apostrophe.
@@ -39,7 +41,7 @@ def looks_like_table(source: Source, reading: Reading) -> bool:
     if has_word_rows(rows, reading):
         return separator != "\t" and (has_tag_column(rows, reading) or (has_header and len(widths) <= 2 < len(rows)))
     is_header = all(re.fullmatch(r"[\w#.-]*", cell) for cell in rows[0]) and len(widths) == 1 < len(rows)
-    return is_header and any(plain_name(cell) in TEXT_NAMES for cell in rows[0])
+    return is_header and any(plain_name(cell) in (*TEXT_NAMES, *WORD_NAMES) for cell in rows[0])
 
 
 def is_named_table(source: Source, reading: Reading) -> bool:
@@ -52,15 +54,13 @@ def read_delimited(source: Source, reading: Reading) -> Iterator[Document]:
         return read_text_rows(_rows(source, separator), reading)
     if separator in "\t ":
         return read_columns(source, reading)
-    # A word has no line break, so a stray quotation mark cannot swallow the lines after it.
     hint_lines = int(bool(_EXCEL_HINT.match(source.head())))
-    rows = [(number, _cells(line, separator)) for number, line in enumerate(source.lines(MAX_LINE), start=1)]
-    rows = rows[hint_lines:]
-    width = max(Counter(len(cells) for _, cells in rows if cells).most_common(1) or [(0, 0)])[0]
-    rows = [(number, _with_separator_words(cells, width, separator)) for number, cells in rows]
-    if rows and rows[0][1][: len(WRITTEN_HEADER)] == WRITTEN_HEADER:
-        rows = [(number, [_unguarded(cell) for cell in cells]) for number, cells in rows]
-    return read_word_rows(rows, reading)
+    split = list(_word_rows(list(source.lines(MAX_LINE)), separator))[hint_lines:]
+    width = max(Counter(len(cells) for _, cells in split if cells).most_common(1) or [(0, 0)])[0]
+    rows = [(number, tuple(_with_separator_words(cells, width, separator))) for number, cells in split]
+    if split and split[0][1][: len(WRITTEN_HEADER)] == WRITTEN_HEADER:
+        rows = [(number, tuple(map(_unguarded, cells))) for number, cells in rows]
+    return read_word_rows(rows, reading, expects_header=True)
 
 
 def csv_line(cells: Sequence[object]) -> str:
@@ -87,7 +87,8 @@ def _separator(source: Source, reading: Reading) -> str:
         regularity = max(widths.values(), default=0) / max(len(rows), 1)
         return has_tag_column(rows, reading), is_named and regularity > 0.5, regularity
 
-    return max("\t" + _SEPARATORS if source.suffix == ".tsv" else "," + _SEPARATORS, key=evidence)
+    best = max(_SEPARATORS, key=evidence)
+    return best if any(evidence(best)) else "\t" if source.suffix == ".tsv" else ","
 
 
 def _sample(source: Source, separator: str) -> list[list[str]]:
@@ -97,6 +98,24 @@ def _sample(source: Source, separator: str) -> list[list[str]]:
     if not any(line.count('"') % 2 and len(line.split()) > 8 for line in lines):
         return [_cells(line, separator) for line in lines]
     return list(islice(csv.reader(io.StringIO(head, newline=""), delimiter=separator), SAMPLE_ROWS))
+
+
+def _word_rows(lines: Sequence[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Line by line, so that a bare quotation mark among the words cannot swallow the lines after it."""
+    index = 0
+    while index < len(lines):
+        cells, used = _cells(lines[index], separator), 1
+        # A cell runs on over a line break, unless the line is whole as it stands.
+        if lines[index].count('"') % 2 and not (
+            cells and ('"' in cells or parse_tag(cells[-1])) and any(map(parse_tag, cells))
+        ):
+            reader = csv.reader(
+                (f"{line}\n" for line in lines[index : index + _CELL_LINES]), delimiter=separator, strict=True
+            )
+            with suppress(csv.Error):
+                cells, used = next(reader), reader.line_num
+        yield index + 1, cells
+        index += used
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -135,7 +154,7 @@ def _rows(source: Source, separator: str) -> Iterator[Row]:
     try:
         for cells in reader:
             if line > 1 or not has_hint:
-                yield line, cells
+                yield line, tuple(cells)
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(

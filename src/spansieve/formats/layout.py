@@ -4,15 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from itertools import pairwise
+from operator import itemgetter
 
 from spansieve.core.errors import InputError, quote, suggest
 from spansieve.core.tags import OUTSIDE
 from spansieve.formats.reading import Reading
 from spansieve.formats.tag_values import NO_TAG, is_integer, parse_tag, parse_tags
 
-Row = tuple[int, list[str]]
-"""A line number and its cells."""
+Row = tuple[int, tuple[str, ...]]
+"""A line number and its cells. Tuples can be counted, and the garbage collector need not follow them."""
 
 MAX_COLUMNS = 200
 
@@ -23,7 +24,7 @@ _TAG_NAME = re.compile(
 )
 _SENTENCE_NAME = re.compile(r"(sentence|sent|s)(id|idx|index|no|nr|num|number)|sentence|sent")
 _DOCUMENT_NAME = re.compile(r"(document|doc)(id|idx|index|no|nr|num|number)?")
-_NUMBERS = re.compile(r"[\d\W_]*\d[\d\W_]*")
+_NUMBERS = re.compile(r"[\W_]*+\d[\d\W_]*+")
 _NOUNS = ("NP", "NC", "NOUN", "NN", "NNP", "PROPN")
 _SYNTAX = re.compile(
     r"NP|VP|PP|ADVP|ADJP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC|AP|"
@@ -39,6 +40,8 @@ class Layout:
     sentence: int | None = None
     document: int | None = None
     has_header: bool = False
+    has_remarks: bool = False
+    """Some rows go on with more than tags, as with links to a knowledge base."""
 
 
 def plain_name(cell: str) -> str:
@@ -51,7 +54,7 @@ def is_header(cells: Sequence[str], reading: Reading) -> bool:
     given = f"{options.word_column or ''},{options.tag_column or ''},{options.sentence_column or ''}".split(",")
     if any(plain_name(name) in names for name in given if name and not is_integer(name.strip())):
         return True
-    if any(parse_tag(cell) and not re.match("[a-z]_", cell) for cell in cells):  # `s_id` is a header
+    if any(is_integer(cell) or (parse_tag(cell) and not re.match("[a-z]_", cell)) for cell in cells):  # not `s_id`
         return False
     return any(name in (*WORD_NAMES, "text") for name in names) or any(_TAG_NAME.fullmatch(name) for name in names[1:])
 
@@ -80,18 +83,19 @@ def no_tag_pair(reading: Reading) -> InputError:
 
 def find_layout(rows: Sequence[Row], header: Sequence[str], reading: Reading) -> Layout:
     options = reading.options
-    widths = Counter(len(cells) for _, cells in rows)
+    distinct = Counter(map(itemgetter(1), rows))
+    widths: Counter[int] = Counter()
+    for cells, count in distinct.items():
+        widths[len(cells)] += count
     if max(widths) > MAX_COLUMNS:
         line = next(line for line, cells in rows if len(cells) > MAX_COLUMNS)
         raise InputError(f"{reading.place(line)}: more than the limit of {MAX_COLUMNS} columns. Give a word a line.")
-    columns = list(zip_longest(*(cells for _, cells in rows), fillvalue=""))
-    columns += [("",) * len(rows)] * (len(header) - len(columns))
-    counts = [Counter(column) for column in columns]
-    names = [plain_name(name) for name in header][: len(columns)]
+    counts = _column_counts(distinct, max(len(header), *widths))
+    names = [plain_name(name) for name in header]
 
     def given(value: str | None, option: str) -> list[int]:
         parts = [] if value is None else [value] if value in header else value.split(",")
-        return [find_column(part, option, header, len(columns), reading.name) for part in parts]
+        return [find_column(part, option, header, len(counts), reading.name) for part in parts]
 
     def named(pattern: re.Pattern[str]) -> list[int]:
         return [index for index, name in enumerate(names) if pattern.fullmatch(name)]
@@ -101,7 +105,7 @@ def find_layout(rows: Sequence[Row], header: Sequence[str], reading: Reading) ->
     if not tags and not reading.texts_only:
         raise InputError(
             f"{reading.place(rows[0][0])}: no column holds tags such as O and B-PER; this line has "
-            f"{quote(rows[0][1])}. Add the tags, or give --tag-column or --separator."
+            f"{quote(list(rows[0][1]))}. Add the tags, or give --tag-column or --separator."
         )
     if reading.tag_pair is not None:
         reading.tally["tag pairs"] += 1
@@ -112,14 +116,28 @@ def find_layout(rows: Sequence[Row], header: Sequence[str], reading: Reading) ->
     else:
         others = tags
         _note_syntax(tags, counts, reading.place(rows[0][0]), reading)
-    sentence = given(options.sentence_column, "--sentence-column") or named(_SENTENCE_NAME)
+    sentence = given(options.sentence_column, "--sentence-column") or [
+        i for i in named(_SENTENCE_NAME) if any(counts[i])
+    ]
     document = named(_DOCUMENT_NAME)
     word = words[0] if words else _word_column(counts, [*others, *sentence, *document], names, reading)
+    if not any(counts[word]):
+        raise InputError(f"{reading.name}: column {word + 1} has no words. Fill it, or give --word-column.")
     if not sentence and not any(b[0] - a[0] > 1 for a, b in pairwise(rows)):
-        sentence = [index for index in range(word) if index not in others and _comes_in_runs(columns[index])][-1:]
+        sentence = [index for index in range(word) if index not in others and _comes_in_runs(rows, index)][-1:]
     reading.details.append(f"words in column {word + 1}, tags in {' and '.join(str(tag + 1) for tag in tags)}")
     width = len(header) or max(widths, key=lambda width: (widths[width], width))
-    return Layout(word, tags, width, sentence[0] if sentence else None, document[0] if document else None, bool(header))
+    remarks = sum(count for cells, count in distinct.items() if len(cells) > width and not parse_tag(cells[-1]))
+    return Layout(word, tags, width, next(iter(sentence), None), next(iter(document), None), bool(header), remarks > 2)
+
+
+def _column_counts(distinct: Counter[tuple[str, ...]], width: int) -> list[Counter[str]]:
+    counts: list[Counter[str]] = [Counter() for _ in range(width)]
+    for column, values in enumerate(counts):
+        for cells, count in distinct.items():
+            value = cells[column] if column < len(cells) else ""
+            values[value] = values.get(value, 0) + count
+    return counts
 
 
 def _tag_columns(counts: Sequence[Counter[str]], words: list[int], named: list[int], reading: Reading) -> list[int]:
@@ -178,8 +196,8 @@ def _word_column(counts: Sequence[Counter[str]], taken: Collection[int], names: 
     return next(index for index in free if 2 * variety[index] >= max(variety.values()))
 
 
-def _comes_in_runs(column: Sequence[str]) -> bool:
+def _comes_in_runs(rows: Sequence[Row], column: int) -> bool:
     """As sentence numbers do, whether they stand on every word or only on the first."""
-    filled = [value for value in column if value]
+    filled = [cells[column] for _, cells in rows if column < len(cells) and cells[column]]
     changes = sum(before != after for before, after in pairwise(filled))
-    return changes == len(set(filled)) - 1 and 0 < changes < len(column) / 2
+    return changes == len(set(filled)) - 1 and 0 < changes < len(rows) / 2

@@ -66,15 +66,18 @@ def has_text(record: Record, reading: Reading) -> bool:
 def read_offsets(record: Record, line: int, reading: Reading) -> Iterator[Document]:
     place, key = reading.place(line), text_key(record, reading) or "text"
     text = as_text(record[key], quote(key), place)
-    span_key = _span_key(record, reading)
+    span_key = "entities" if reading.texts_only else _span_key(record, reading)
     marks: list[Mark] | None = []
     if not reading.texts_only:
         if record.get("answer") in ("reject", "ignore") and (span_key != "entities" or "_input_hash" in record):
             reading.note("left_out", place, f"Prodigy's answer is {record['answer']!r}, so the record is left out.")
             return
         marks = _marks(record[span_key], line, reading) if span_key else []
-        if span_key is None:
-            note_unread_lists(record, place, reading)
+        annotator = pick(record, "_annotator_id", "_session_id", "annotator") if reading.options.annotator else None
+        if annotator is not None and marks is not None:  # these tools write a record for each annotator
+            marks = agreed_marks({str(annotator): marks}, line, reading)
+        if span_key is None or not record[span_key]:
+            note_unread_lists({k: v for k, v in record.items() if span_key is None or k in SPAN_KEYS}, place, reading)
     if marks is None:
         return
     ranges: dict[str, Any] = {name: _ranges(record[name], name, place) for name in _RANGE_KEYS if _has(record, name)}
@@ -115,20 +118,23 @@ def _span_key(record: Record, reading: Reading) -> str | None:
         if (key := find_key(record, [given])) is None:
             reading.note_once("unread_key", reading.name, f"some records lack {quote(given)}, and have no entities.")
         return key
-    if record.get("entities"):
-        return "entities"
     keys = [key for name in SPAN_KEYS if (key := find_key(record, [name]))]
-    lists = [key for key in keys if isinstance(record[key], list | tuple)]
+    lists = [key for key in keys if is_list(record[key])]
     filled = [key for key in lists if record[key] and not isinstance(record[key][0], str | int | float)]
-    if "entities" in record and not (filled and filled[0] != "labels"):
-        return "entities"
+    if "entities" in record:
+        return "entities"  # even if it is empty: `predict` passes the other keys through
     return next(iter(filled or [key for key in lists if not record[key]]), None)
 
 
 def note_unread_lists(record: Record, place: str, reading: Reading, of: Any = list | Mapping) -> None:
     """For a record in which no annotation was found."""
     for key, value in record.items():
-        if key not in _RANGE_KEYS and isinstance(value, list) and value and isinstance(value[0], of):
+        if (
+            key not in (*_RANGE_KEYS, "tokens", "sents")
+            and isinstance(value, list)
+            and value
+            and isinstance(value[0], of)
+        ):
             message = f"{quote(key)} was not read. If it holds the entities, give it as --tag-column."
             reading.note_once("unread_key", place, message)
 

@@ -1,5 +1,6 @@
 """Character offsets as other tools count them, and how to tell when they are not code points."""
 
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import accumulate
@@ -107,6 +108,9 @@ def _remedy(text: str, marks: Sequence[Mark], units: str, ends: str) -> str:
         return all(fits(text, mark) and (mark.quoted is not None or is_clean(text, mark)) for mark in shifted)
 
     other_ends = "inclusive" if ends == "exclusive" else "exclusive"
+    composed = unicodedata.normalize("NFC", text)
+    if composed != text and all_fit(composed, units, ends):
+        return "The offsets fit the text in Unicode's composed form, NFC. Normalise the text to that."
     for other in ("code-points", *_UNITS):
         if other != units and all_fit(text, other, ends):
             return f"The offsets seem to count {_UNITS.get(other, 'code points')}. Give --offsets {other}."

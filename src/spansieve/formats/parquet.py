@@ -35,5 +35,5 @@ def read_parquet(source: Source, reading: Reading) -> Iterator[Document]:
     words = [plain_name(reading.options.word_column)] if reading.options.word_column else WORD_NAMES
     if reading.options.text_column or not any(plain_name(name) in words for name in scalars):
         return read_records(enumerate(records(), start=1), reading)
-    rows = (["" if record[name] is None else str(record[name]) for name in scalars] for record in records())
-    return read_table(enumerate(chain([scalars], rows)), reading)
+    rows = (tuple("" if record[name] is None else str(record[name]) for name in scalars) for record in records())
+    return read_table(enumerate(chain([tuple(scalars)], rows)), reading)

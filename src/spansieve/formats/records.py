@@ -17,6 +17,7 @@ SHAPES: list[tuple[Callable[[Record, Reading], bool], Callable[[Record, int, Rea
     (spacy_json.has_paragraphs, spacy_json.read_paragraphs),
     (tokens.has_sentences, tokens.read_sentences),
     (tokens.has_words, tokens.read_words),
+    (tokens.has_spaced_tags, tokens.read_spaced_tags),
     (native.has_text, native.read_offsets),
 ]
 
@@ -26,22 +27,31 @@ def read_json(source: Source, reading: Reading) -> Iterator[Document]:
 
 
 def read_records(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Document]:
-    for line, value in values:
-        if isinstance(value, Document):
-            yield value
-            continue
-        record = _as_record(value, reading.place(line))
-        read = next((read for has_shape, read in SHAPES if has_shape(record, reading)), None)
-        if read is not None:
-            yield from read(record, line, reading)
-        elif (key := _wrapper_key(record)) is not None:
-            yield from read_records(((line, inner) for inner in record[key]), reading)
-        else:
-            wanted = reading.options.text_column or reading.options.word_column or "text"
-            raise InputError(
-                f"{reading.place(line)}: the record has no {quote(wanted)}; its keys are {quote(list(record), 200)}. "
-                "Add it, or name the key of the text with --text-column, or that of the words with --word-column."
-            )
+    previous_line = 0
+    for number, (line, value) in enumerate(values, start=1):
+        try:
+            yield from _read_record(value, line, reading)
+        except InputError as error:
+            if line != previous_line:
+                raise
+            raise InputError(f"{error} This is record {number}.") from error  # exports are often one long line
+        previous_line = line
+
+
+def _read_record(value: Any, line: int, reading: Reading) -> Iterator[Document]:
+    if isinstance(value, Document):
+        return iter([value])
+    record = _as_record(value, reading.place(line))
+    for has_shape, read in SHAPES:
+        if has_shape(record, reading):
+            return read(record, line, reading)
+    if (key := _wrapper_key(record)) is not None:
+        return read_records(((line, inner) for inner in record[key]), reading)
+    wanted = reading.options.text_column or reading.options.word_column or "text"
+    raise InputError(
+        f"{reading.place(line)}: the record has no {quote(wanted)}; its keys are {quote(list(record), 200)}. "
+        "Add it, or name the key of the text with --text-column, or that of the words with --word-column."
+    )
 
 
 def class_names(feature: Any) -> list[str] | None:

@@ -30,8 +30,10 @@ def read_table(rows: Iterable[Row], reading: Reading) -> Iterator[Document]:
     rows = iter(rows)
     sample = list(islice(rows, SAMPLE_ROWS))
     if has_word_rows([cells for _, cells in sample], reading):
-        stripped = [(line, [cell.strip(" ") for cell in cells]) for line, cells in chain(sample, rows)]
-        return read_word_rows([(line, cells if any(cells) else []) for line, cells in stripped], reading)
+        stripped = [(line, tuple(cell.strip(" ") for cell in cells)) for line, cells in chain(sample, rows)]
+        return read_word_rows(
+            [(line, cells if any(cells) else ()) for line, cells in stripped], reading, expects_header=True
+        )
     return read_text_rows(chain(sample, rows), reading)
 
 
@@ -64,7 +66,7 @@ def read_text_rows(rows: Iterable[Row], reading: Reading) -> Iterator[Document]:
         for line, cells in chain(top[at + 1 :], filled):
             if any(cell.strip() for cell in cells[len(keys) :]):
                 raise InputError(
-                    f"{reading.place(line)}: {quote(cells)} has more than the header's {len(keys)} columns. "
+                    f"{reading.place(line)}: {quote(list(cells))} has more than the header's {len(keys)} columns. "
                     "Put quotation marks around a text that has the separator in it, or give --separator."
                 )
             padded = zip(keys, chain(cells, [""] * len(keys)), strict=False)
@@ -103,11 +105,11 @@ def _find_header(top: Sequence[Row], reading: Reading) -> tuple[int, int | None]
     if given is None:
         raise InputError(
             f"{reading.place(line)}: no column is named 'text' or 'word', and none holds tags; the first row is "
-            f"{quote(cells, 200)}. Give --text-column for a text a row, or --word-column for a word a row."
+            f"{quote(list(cells), 200)}. Give --text-column for a text a row, or --word-column for a word a row."
         )
     column = find_column(given, "--text-column", cells, len(cells), reading.place(line))
     if plain_name(cells[column]) not in TEXT_NAMES:
-        reading.note("header", reading.place(line), f"{quote(cells)} was taken for the header, not for a text.")
+        reading.note("header", reading.place(line), f"{quote(list(cells))} was taken for the header, not for a text.")
     return candidates[0], column
 
 

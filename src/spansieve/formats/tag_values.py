@@ -18,6 +18,8 @@ _INTEGER = re.compile(r"[0-9]{1,6}")
 
 def parse_tag(value: str) -> Tag | None:
     """`B-PER`, `PER-B`, or CoNLL-U's `NE=B-PER|SpaceAfter=No`."""
+    if "\t" in value:
+        return None  # several cells, split by the wrong separator
     if feature := _FEATURE.search(value):
         value = feature[1]
     if tag := split_tag(value):

@@ -13,7 +13,7 @@ from spansieve.core.tags import Span, encode
 from spansieve.formats.delimited import WRITTEN_HEADER, csv_line
 from spansieve.formats.losses import Losses
 from spansieve.formats.segments import Segments, segment
-from spansieve.formats.word_rows import is_document_start
+from spansieve.formats.word_rows import DOCUMENT_START
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ def conll_text(documents: Iterable[Document], losses: Losses, scheme: str, keep_
     has_documents = any(len(sentences) > 1 for sentences in tagged)
     for sentences in tagged:
         if has_documents:
-            yield "\t".join(["-DOCSTART-", *["O"] * depth]) + "\n\n"
+            yield "\t".join([DOCUMENT_START, *["O"] * depth]) + "\n\n"
         for sentence in sentences:
             if keep_text:
                 yield f"# text = {sentence.text}\n"
@@ -114,5 +114,5 @@ def _layers(spans: Sequence[Span]) -> list[list[Span]]:
 
 def _refuse_reserved(words: Sequence[str], spans: Sequence[Span], place: str) -> None:
     labels = [span.label for span in spans if re.search(r"[\t\r\n]", span.label)]
-    for value in [*labels, *(word for word in words if is_document_start([word]))]:
+    for value in [*labels, *(word for word in words if word == DOCUMENT_START)]:
         raise InputError(f"{place}: {quote(value)} would be misread in a column file. Change it, or give --to jsonl.")

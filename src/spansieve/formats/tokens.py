@@ -10,21 +10,24 @@ from spansieve.formats.fields import Record, as_integer, as_list, find_key, is_l
 from spansieve.formats.native import SPAN_KEYS, as_rows, note_unread_lists, parse_mark, text_key
 from spansieve.formats.offsets import is_clean
 from spansieve.formats.reading import Reading
-from spansieve.formats.sentences import Sentence, find_words, make_document
-from spansieve.formats.tag_values import spans_of_tags
+from spansieve.formats.sentences import Sentence, make_document
+from spansieve.formats.tag_values import parse_tag, spans_of_tags
 
 WORD_KEYS = ("tokens", "tokenized_text", "words", "token", "word", "sentence", "text")
 TAG_KEYS = ("ner_tags", "ner", "ner_labels", "ner_tags_str", "bio_tags", "labels", "tags", "label", "tag", "entities")
 
 
 def has_words(record: Record, reading: Reading) -> bool:
-    if (key := _words_key(record, reading)) is None:
+    if _words_key(record, reading) is None:
         return False
     if (text := _raw_text(record, reading)) is None:
         return True
-    if find_words([str(word) for word in record[key]], text) is None and reading.texts_only:
+    if reading.texts_only:
         return False  # the text to predict on must stay as it was given
-    return not reading.texts_only and (bool(_tag_keys(record, reading)) or _spans_count_words(record, text, reading))
+    tag_keys = _tag_keys(record, reading)
+    if "entities" in record and "entities" not in tag_keys and not reading.options.tag_column:
+        tag_keys = []  # in the output of `predict`, tags that were passed through are not the entities
+    return bool(tag_keys) or _spans_count_words(record, text, reading)
 
 
 def read_words(record: Record, line: int, reading: Reading) -> Iterator[Document]:
@@ -47,6 +50,17 @@ def read_words(record: Record, line: int, reading: Reading) -> Iterator[Document
     text = _raw_text(record, reading)
     used = {key, *tag_keys, None if tag_keys else span_key, None if text is None else text_key(record, reading)}
     yield make_document([Sentence(words, spans, line, text)], reading, record.get("id"), rest(record, used))
+
+
+def has_spaced_tags(record: Record, reading: Reading) -> bool:
+    return not reading.texts_only and "entities" not in record and _spaced_tags_key(record, reading) is not None
+
+
+def read_spaced_tags(record: Record, line: int, reading: Reading) -> Iterator[Document]:
+    """A text whose words are separated by spaces, with a tag for each."""
+    key, text = _spaced_tags_key(record, reading) or "", _raw_text(record, reading) or ""
+    tags = record[key].split() if isinstance(record[key], str) else record[key]
+    return read_words({**record, key: tags, "tokens": text.split()}, line, reading)
 
 
 def has_sentences(record: Record, reading: Reading) -> bool:
@@ -118,6 +132,15 @@ def _tag_keys(record: Record, reading: Reading) -> list[str]:
         return [key]  # so that tags that are missing, or not a list, are refused
     has_names = bool(reading.options.tag_names or reading.tag_names)
     return sorted(tags, key=lambda key: not (has_names or str(record[key][0])[:1] in "OBISU"))[:1]
+
+
+def _spaced_tags_key(record: Record, reading: Reading) -> str | None:
+    names = [reading.options.tag_column] if reading.options.tag_column else TAG_KEYS
+    for key in (key for name in names if (key := find_key(record, [name])) and _raw_text(record, reading)):
+        tags = record[key].split() if isinstance(record[key], str) else record[key]
+        if is_list(tags) and 2 * sum(isinstance(tag, str) and bool(parse_tag(tag)) for tag in tags) > len(tags):
+            return key
+    return None
 
 
 def _span_key(record: Record, reading: Reading) -> str | None:

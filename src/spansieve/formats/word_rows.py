@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
@@ -10,9 +11,11 @@ from spansieve.core.tags import OUTSIDE, Span, Tag
 from spansieve.formats.layout import Layout, Row, find_layout, is_header
 from spansieve.formats.reading import Reading
 from spansieve.formats.sentences import Sentence, make_document
-from spansieve.formats.tag_values import is_integer, not_a_tag, parse_tag, parse_tags, weigh_bare_labels
+from spansieve.formats.tag_values import NO_TAG, is_integer, not_a_tag, parse_tag, parse_tags, weigh_bare_labels
 
 TITLE_ROWS = 10
+DOCUMENT_START = "-DOCSTART-"
+_LONGEST_SENTENCE = 1000
 
 # `#a=b` can be a word, so any other key needs a space after the `#`.
 METADATA = re.compile(
@@ -31,22 +34,23 @@ class _Block:
     document_id: str | None = None
 
 
-def read_word_rows(rows: Sequence[Row], reading: Reading) -> Iterator[Document]:
+def read_word_rows(rows: Sequence[Row], reading: Reading, expects_header: bool = False) -> Iterator[Document]:
     """A blank row has no cells. A row of metadata, such as `# text = …`, has one."""
-    header, rows = _split_header(rows, reading)
-    filled = [row for row in rows if row[1] and not is_document_start(row[1])]
-    filled = [row for row in filled if row[1][0][:1] != "#"] or [row for row in filled if len(row[1]) > 1]
+    header, rows = _split_header(rows, reading, expects_header)
+    filled = [row for row in rows if row[1] and row[1][0][:1] != "#" and DOCUMENT_START not in row[1]]
+    filled = filled or [row for row in rows if len(row[1]) > 1 and DOCUMENT_START not in row[1]]
     if not filled:
         return
     layout = find_layout(filled, header, reading)
     blocks = [block for block in _blocks(rows, layout) if block.rows or block.starts_document]
+    distinct = {cells for block in blocks for _, cells in block.rows}
     meanings = {
-        column: parse_tags(
-            {cells[column] for block in blocks for _, cells in block.rows if column < len(cells)},
-            reading.options.tag_names,
-        )
+        column: parse_tags({cells[column] for cells in distinct if column < len(cells)}, reading.options.tag_names)
         for column in layout.tags
     }
+    if len(blocks) == 1 and len(filled) > _LONGEST_SENTENCE:
+        message = f"all {len(filled):,} words are one sentence. End each with a blank line, or give --sentence-column."
+        reading.note("no_sentences", reading.place(filled[0][0]), message)
     for meaning in list(meanings.values())[:1]:
         weigh_bare_labels(dict(sorted(meaning.items())), filled[0][0], reading, reading.options.tag_names)
     has_documents = any(block.starts_document for block in blocks)
@@ -63,34 +67,34 @@ def read_word_rows(rows: Sequence[Row], reading: Reading) -> Iterator[Document]:
         yield make_document(sentences, reading, id)
 
 
-def is_document_start(cells: Sequence[str]) -> bool:
-    return "-DOCSTART-" in cells or cells[0] == "-docstart-"
-
-
 def note_title(rows: Sequence[Row], reading: Reading) -> None:
     for line, cells in rows:
         message = f"{quote(' '.join(cells).strip())} stands above the header, and was taken for a title."
         reading.note("title", reading.place(line), message)
 
 
-def _split_header(rows: Sequence[Row], reading: Reading) -> tuple[list[str], Sequence[Row]]:
+def _split_header(rows: Sequence[Row], reading: Reading, expects_header: bool) -> tuple[Sequence[str], Sequence[Row]]:
     """Leave out the header, and a title above it."""
-    above: list[Row] = []
-    for index, (line, cells) in enumerate(rows):
-        if not cells:
-            continue
+    top = list(islice(((index, row) for index, row in enumerate(rows) if row[1]), TITLE_ROWS + 1))
+    for position, (index, (_, cells)) in enumerate(top[:TITLE_ROWS]):
         if (found := METADATA.fullmatch(cells[0])) and found[3] == "global.columns":
             return found[4].split(), rows
-        following = next((later for _, later in rows[index + 1 : index + TITLE_ROWS] if later), cells)
-        is_alone = sum(map(bool, cells)) == 1
-        could_be = not is_alone and (cells[0][:1] != "#" or len(cells) == len(following))
-        if could_be and is_header(cells, reading) and not is_header(following, reading):
-            note_title(above, reading)
-            return cells, rows[index + 1 :]
-        if len(above) == TITLE_ROWS or any(map(parse_tag, cells)):
+        following = top[position + 1][1][1] if position + 1 < len(top) else ()
+        if sum(map(bool, cells)) > 1 and (cells[0][:1] != "#" or len(cells) == len(following)):
+            is_known = is_header(cells, reading) and not (following and is_header(following, reading))
+            is_above_tags = (
+                len(cells) == len(following) and not any(map(parse_tag, cells)) and any(map(parse_tag, following))
+            )
+            if is_known or (expects_header and is_above_tags and not cells[-1].isupper()):
+                note_title([row for _, row in top[:position]], reading)
+                if not is_header(cells, reading):
+                    reading.note(
+                        "header", reading.place(rows[index][0]), f"{quote(list(cells))} was taken for the header."
+                    )
+                return cells, rows[index + 1 :]
+        if cells[0][:1] != "#" and any(map(parse_tag, cells)) and (len(cells) > 1 and len(cells) >= len(following)):
             break
-        above.append((line, cells))
-    return [], rows
+    return (), rows
 
 
 def _blocks(rows: Sequence[Row], layout: Layout) -> Iterator[_Block]:
@@ -103,7 +107,7 @@ def _blocks(rows: Sequence[Row], layout: Layout) -> Iterator[_Block]:
             if block.rows and layout.sentence is None:
                 yield block
                 block = _Block()
-        elif is_document_start(cells):
+        elif DOCUMENT_START in cells:
             yield block
             block = _Block(starts_document=True)
         elif cells[0][:1] == "#" and _is_comment(cells, layout, bool(block.rows)):
@@ -134,22 +138,32 @@ def _is_untagged(cells: Sequence[str], layout: Layout) -> bool:
 
 def _is_comment(cells: Sequence[str], layout: Layout, within_sentence: bool) -> bool:
     """`#` also starts real words, so a comment is a line that could not be a word's."""
-    if layout.word > 0:
-        return layout.sentence != 0 and layout.document != 0
     tag = cells[layout.tags[0]] if layout.tags and layout.tags[0] < len(cells) else ""
-    if parse_tag(tag) or (len(cells) == layout.width and (cells[0] != "#" or tag.isupper() or is_integer(tag))):
+    is_full = len(cells) == layout.width
+    if layout.word > 0:
+        return not (is_full and (parse_tag(tag) or (layout.has_header and cells[0] != "#")))
+    if parse_tag(tag) or (is_full and (cells[0] != "#" or tag.isupper() or is_integer(tag))):
         return False
+    if len(cells) == 1 and re.fullmatch(r"#\w+", cells[0]) and not METADATA.fullmatch(cells[0]):
+        return False  # a hashtag that lacks its tag
     return not within_sentence or cells[0].startswith("# ") or (cells[0] == "#" and len(cells) > layout.width)
+
+
+def _is_layer(cell: str) -> bool:
+    return not cell or cell in NO_TAG or parse_tag(cell) is not None
 
 
 def _sentence(block: _Block, layout: Layout, meanings: dict[int, dict[str, Tag | None]], reading: Reading) -> Sentence:
     needed = max([layout.word, *layout.tags[:1]]) + 1
-    most = max([layout.width - 1, *layout.tags]) + 1
-    ends_with_tags = not layout.has_header and (layout.width - 1 in layout.tags or layout.width == 2)
+    ends_with_tags = not (layout.has_header or layout.has_remarks) and (
+        layout.width - 1 in layout.tags or layout.width == 2
+    )
     for line, cells in block.rows:
-        if len(cells) < needed or (len(cells) > most and ends_with_tags and any(cells[most:])):
+        if len(cells) < needed or (
+            len(cells) > layout.width and ends_with_tags and not all(map(_is_layer, cells[layout.width :]))
+        ):
             raise InputError(
-                f"{reading.place(line)}: {quote(cells)} has {len(cells)} of the {layout.width} columns that other "
+                f"{reading.place(line)}: {quote(list(cells))} is not the {layout.width} columns that other "
                 "lines have. Give each word a line with its tag; if a word has a space, separate columns by tabs."
             )
     lines = [line for line, _ in block.rows]

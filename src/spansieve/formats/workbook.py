@@ -48,7 +48,7 @@ def _rows(values: Any, formulas: Any, dates: list[tuple[int, str]]) -> Iterator[
         dates += [(number, _text(cell)) for cell in cells if isinstance(cell, datetime.date | datetime.time)]
         while cells and cells[-1] is None:
             cells.pop()
-        yield number, [_text(cell) for cell in cells]
+        yield number, tuple(map(_text, cells))
 
 
 def _text(value: object) -> str:

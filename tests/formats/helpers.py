@@ -1,0 +1,107 @@
+"""Small samples of every format, and short ways to read them."""
+
+import json
+
+from typer import Typer
+from typer.testing import CliRunner
+
+from spansieve.cli.check import check
+from spansieve.cli.convert import convert
+from spansieve.cli.score import score
+
+ZOE = [("Zoë Ek", "PER"), ("Oslo", "LOC")]
+TEXT = "Zoë Ek left Oslo"
+WORDS, TAGS = TEXT.split(), ["B-PER", "I-PER", "O", "B-LOC"]
+TRIPLES = [[0, 6, "PER"], [12, 16, "LOC"]]
+
+
+def jsonl(*records):
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+
+
+def lines(template, header=""):
+    return header + "".join(
+        template.format(i=i, w=w, t=t) + "\n" for i, (w, t) in enumerate(zip(WORDS, TAGS, strict=True), 1)
+    )
+
+
+def annotation(person, *triples, **more):
+    values = [{"start": a, "end": b, "text": TEXT[a:b], "labels": [label]} for a, b, label in triples]
+    return {"completed_by": person, "result": [{"type": "labels", "value": value} for value in values], **more}
+
+
+def task(*annotations):
+    return {"id": 7, "data": {"text": TEXT}, "annotations": list(annotations)}
+
+
+def objects(*keys, triples=TRIPLES):
+    return [dict(zip(keys, triple, strict=True)) for triple in triples]
+
+
+# Each says that TEXT has the entities ZOE.
+SAMPLES = {
+    "two columns": lines("{w} {t}"),
+    "tag first": lines("{t}\t{w}"),
+    "conll 2003": lines("{w} NNP I-NP {t}", "-DOCSTART- -X- O O\n\n"),
+    "index first": lines("{i}\t{w}\t{t}\t-", f"# sent_id = 1\n# text = {TEXT}\n"),
+    "named columns": lines("{i}\tX\t{w}\t{t}", "# global.columns = id lemma form ner\n"),
+    "conllu features": lines("{i}\t{w}\t_\tX\tSpaceAfter=No|name={t}", "1-2\tZoëEk\t_\t_\t_\n"),
+    "germeval": lines("{i}\t{w}\t{t}\tO", "#\thttp://example.org\t[2009]\n"),
+    "entity links": "0\tZoë\tB-PER\tQ1\n1\tEk\tI-PER\tQ1\n2\tleft\tO\n3\tOslo\tB-LOC\tQ2\n\n" + "0\tso\tO\n" * 4,
+    "multiconer": lines("{w} _ _ {t}", "# id 5f0c\tdomain=en\n"),
+    "suffixed tags": "Zoë PER-B\nEk PER-I\nleft O\nOslo LOC-B\n",
+    "bare labels": "Zoë\tPER\nEk\tPER\nleft\tO\nOslo\tLOC\n\nit\tO\n\nis\tO\n\nso\tO\n",
+    "small prefixes": "Zoë b-PER\nEk i-PER\nleft o\nOslo b-LOC\n",
+    "bars": lines("{w}|{t}"),
+    "csv": lines("1,{w},NN,{t}", "Sentence #,Word,POS,Tag\n"),
+    "csv with a title": lines("{t};{w};;", "Labels of May;;;\n;;;\nLABEL;TOKEN;;\n"),
+    "csv from excel": lines('"{w}";"{t}"', "sep=;\nword;tag\n"),
+    "csv in french": lines("{w};{t}", "Mot;Étiquette\n"),
+    "tsv": lines("1\t{w}\t{t}", "sentence_id\twords\tlabels\n"),
+    "csv of lists": f'tokens,ner_tags\n"{WORDS}","{TAGS}"\n',
+    "csv of spaced tags": f"text,labels\n{TEXT},{' '.join(TAGS)}\n",
+    "csv of spans": f'id,text,label\n1,{TEXT},"{TRIPLES}"\n',
+    "pipes": " ".join(f"{w}|NN|{t}" for w, t in zip(WORDS, TAGS, strict=True)) + "\n",
+    "native": jsonl({"text": TEXT, "entities": objects("start", "end", "label")}),
+    "doccano": jsonl({"text": TEXT, "label": TRIPLES}),
+    "doccano, pretty": json.dumps({"text": TEXT, "entities": objects("start_offset", "end_offset", "label")}, indent=1),
+    "prodigy": jsonl({"text": TEXT, "spans": objects("start", "end", "label"), "tokens": [{}], "answer": "accept"}),
+    "label studio": json.dumps([task(annotation(1, *TRIPLES), annotation(2, *TRIPLES))]),
+    "spacy tuples": json.dumps([[TEXT, {"entities": TRIPLES}]], indent=1),
+    "spacy tuple lines": jsonl([TEXT, {"entities": TRIPLES}]),
+    "wrapped tuples": json.dumps({"classes": ["PER"], "annotations": [[TEXT, {"entities": TRIPLES}]]}),
+    "spacy 2": json.dumps(
+        [{"paragraphs": [{"sentences": [{"tokens": objects("orth", "ner", triples=zip(WORDS, TAGS, strict=True))}]}]}]
+    ),
+    "hugging face": jsonl({"tokens": WORDS, "pos_tags": [1, 1, 2, 1], "ner_tags": TAGS}),
+    "gliner": json.dumps([{"tokenized_text": WORDS, "ner": [[0, 1, "PER"], [3, 3, "LOC"]]}]),
+    "genia": jsonl(
+        {
+            "tokens": WORDS,
+            "entity_mentions": objects("start", "end", "entity_type", triples=[[0, 2, "PER"], [3, 4, "LOC"]]),
+        }
+    ),
+    "w2ner": jsonl({"sentence": WORDS, "ner": [{"index": [0, 1], "type": "PER"}, {"index": [3], "type": "LOC"}]}),
+    "text and word spans": jsonl({"text": TEXT, "tokens": WORDS, "spans": [[0, 2, "PER"], [3, 4, "LOC"]]}),
+    "scierc": jsonl({"sentences": [WORDS], "ner": [[[0, 1, "PER"], [3, 3, "LOC"]]], "doc_key": "a"}),
+}
+
+
+def found(documents):
+    return [(entity.text, entity.label) for document in documents for entity in document.entities]
+
+
+def save(folder, content, name="data"):
+    path = folder / name
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def command(*arguments, stdin=None):
+    """The standard output of a command, run in this process."""
+    app = Typer()
+    for function in (check, convert, score):
+        app.command()(function)
+    result = CliRunner().invoke(app, list(map(str, arguments)), input=stdin, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
