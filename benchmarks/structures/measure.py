@@ -8,6 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
+from torch import Tensor
+
 BATCH, WORDS, WIDTHS = 32, 40, 8
 ROUNDS, ROUND_SECONDS = 5, 0.1
 
@@ -25,6 +28,16 @@ class Line:
         ratio = f"{self.ratio:,.0f}" if self.ratio >= 100 else f"{self.ratio:.1f}"
         verdict = "yes" if self.met else "**no**"
         return f"| {self.work} | {self.ours} | {self.against} | {ratio}× | {self.target} | {verdict} |"
+
+
+def with_gradients(function: Callable[..., Tensor], *inputs: Tensor) -> Callable[[], tuple[Tensor, ...]]:
+    leaves = [tensor.detach().requires_grad_() for tensor in inputs]
+
+    def run() -> tuple[Tensor, ...]:
+        result = function(*leaves)
+        return result, *torch.autograd.grad(result.sum(), leaves)
+
+    return run
 
 
 def milliseconds(*functions: Callable[[], object]) -> list[float]:

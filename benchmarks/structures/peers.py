@@ -1,7 +1,8 @@
 """The chain and semi-Markov layers against other libraries. Results must agree before anything is timed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import flash_semicrf
 import torch
@@ -11,21 +12,11 @@ from flash_semicrf.semirings import LogSemiring
 from torch import Tensor
 from torch.testing import assert_close
 
-from benchmarks.structures.measure import BATCH, WIDTHS, WORDS, Line, faster, milliseconds
+from benchmarks.structures.measure import BATCH, WIDTHS, WORDS, Line, faster, milliseconds, with_gradients
 from spansieve.nn import LinearChainCRF, SemiMarkovCRF, semi_markov_log_partition
 
 LENGTHS = torch.full((BATCH,), WORDS)
 agree = partial(assert_close, rtol=1e-3, atol=1e-3, check_dtype=False)
-
-
-def with_gradients(function: Callable[..., Tensor], *inputs: Tensor) -> Callable[[], tuple[Tensor, ...]]:
-    leaves = [tensor.detach().requires_grad_() for tensor in inputs]
-
-    def run() -> tuple[Tensor, ...]:
-        result = function(*leaves)
-        return result, *torch.autograd.grad(result.sum(), leaves)
-
-    return run
 
 
 def ours(scores: Tensor, transitions: Tensor) -> Tensor:
@@ -55,10 +46,11 @@ def torch_struct_edges(scores: Tensor, transitions: Tensor) -> Tensor:
 def flash_scan(scores: Tensor, transitions: Tensor, *, vectorized: bool) -> Tensor:
     model = flash_semicrf.SemiMarkov(LogSemiring)
     potentials = edges(scores, transitions)
-    return model.logpartition(potentials, LENGTHS + 1, use_linear_scan=True, use_vectorized=vectorized)[0][0]
+    log_z: Tensor = model.logpartition(potentials, LENGTHS + 1, use_linear_scan=True, use_vectorized=vectorized)[0]
+    return log_z[0]
 
 
-def flash_streaming(sums: Tensor, transitions: Tensor, by_width: Tensor) -> Tensor:
+def flash_streaming(sums: Tensor, transitions: Tensor, by_width: Tensor) -> Any:
     return flash_semicrf.semi_crf_streaming_forward(sums, transitions, by_width, LENGTHS, WIDTHS, use_triton=False)
 
 
@@ -95,7 +87,7 @@ def small_semi_crf() -> Iterator[Line]:
     layer = SemiMarkovCRF(5)
     layer.transitions.data, layer.start_transitions.data = transitions, transitions.amax(0)
 
-    def argmax() -> Tensor:
+    def argmax() -> Any:
         return torch_struct.SemiMarkov(torch_struct.MaxSemiring).marginals(torch_struct_edges(scores, transitions))
 
     paths = [row.nonzero().tolist() for row in argmax()]
@@ -116,7 +108,7 @@ def _chain(size: int) -> Iterator[Line]:
     layer, peer = LinearChainCRF(size), torchcrf.CRF(size, batch_first=True)
     layer.load_state_dict(peer.state_dict())
 
-    def step(model: torch.nn.Module, loss: Tensor) -> tuple[Tensor, ...]:
+    def step(model: Any, loss: Tensor) -> tuple[Tensor, ...]:
         inputs = (scores, model.transitions, model.start_transitions, model.end_transitions)
         return loss, *torch.autograd.grad(loss, inputs)
 

@@ -6,7 +6,18 @@ from functools import partial
 import numpy as np
 import torch
 
-from benchmarks.structures.measure import BATCH, WIDTHS, WORDS, Line, at_most, extra_bytes, faster, milliseconds, show
+from benchmarks.structures.measure import (
+    BATCH,
+    WIDTHS,
+    WORDS,
+    Line,
+    at_most,
+    extra_bytes,
+    faster,
+    milliseconds,
+    show,
+    with_gradients,
+)
 from spansieve.nn import SemiMarkovCRF
 from spansieve.nn.layers.functional import filtered_global_loss
 from spansieve.structures import chain, filtered, select, semi_markov
@@ -47,12 +58,12 @@ def filtered_decoding() -> Iterator[Line]:
 def filtered_loss() -> Iterator[Line]:
     """The worst case of early training: every span is a candidate, and every word is in a gold span."""
     for labels in (5, 19):
-        filter_scores, scores = torch.randn(8, 30, 10, labels), torch.randn(8, 30, 10, labels, requires_grad=True)
+        filter_scores, scores = torch.randn(8, 30, 10, labels), torch.randn(8, 30, 10, labels)
         filter_scores[..., 0] = -10
-        transitions, gold = torch.randn(labels, labels, requires_grad=True), torch.zeros(8, 30, 10, dtype=torch.long)
+        transitions, gold = torch.randn(labels, labels), torch.zeros(8, 30, 10, dtype=torch.long)
         gold[:, ::2, 1] = torch.randint(1, labels, (8, 15))
-        loss = partial(filtered_global_loss, filter_scores, scores, transitions, torch.full((8,), 30), gold)
-        [ours] = milliseconds(lambda loss=loss: torch.autograd.grad(loss().sum(), loss.args[1:3]))
+        loss = partial(filtered_global_loss, filter_scores, lengths=torch.full((8,), 30), gold=gold)
+        [ours] = milliseconds(with_gradients(loss, scores, transitions))
         work = f"Filtered path loss and gradient, 8 × 30 words, K = 10, {labels} labels, every span a candidate"
         yield Line(work, show(ours), "1 ms", 1 / ours, "under 1 ms", ours < 1)
 

@@ -60,6 +60,14 @@ def test_a_long_row_against_a_plain_recurrence(kind):
     assert_allclose(covering, 1, rtol=1e-6)
 
 
+def test_two_close_paths_at_every_depth_where_a_probability_could_underflow():
+    """One path starts badly and the other takes a bad transition, so both are tiny beside what each step allows."""
+    for depth in range(0, 800, 3):
+        arguments = [[[0, -depth - 2], [-np.inf, 0]]], [[0, -depth], [0, 0]], [2]
+        assert_allclose(chain.log_partition(*arguments), [np.logaddexp(0, -2) - depth], rtol=1e-14)
+        assert_allclose(chain.marginals(*arguments)[0, 0], 1 / (1 + np.exp([-2, 2])), rtol=1e-12)
+
+
 def test_a_filter_that_keeps_every_span_is_a_semi_markov_model():
     """Then the maximal sets are the segmentations, and each span has just one label."""
     batch = random_batch(0, widths=7, lengths=[200, 31], labels=11)
