@@ -1,8 +1,8 @@
 """A few float64 values that kernels compute on at once.
 
 The label axis is too short for the compiler to vectorise unaided, and numba's `exp` and `log` are scalar. A `Lanes`
-value is an LLVM vector, which becomes whatever registers the processor has. It supports +, - and * with another or with
-a float, and exists only inside compiled code.
+value is an LLVM vector, which becomes whatever registers the processor has. It supports +, -, * and / with another or
+with a float, and exists only inside compiled code.
 
 The functions below emit LLVM. A kernel calls them without `builder`, and with `(array, index)` for `(pointer, room)`.
 """
@@ -105,7 +105,12 @@ def _define_operator(function: Any, instruction: str) -> None:
         lower_builtin(function, *kinds)(lower)
 
 
-for _function, _instruction in ((operator.add, "fadd"), (operator.sub, "fsub"), (operator.mul, "fmul")):
+for _function, _instruction in (
+    (operator.add, "fadd"),
+    (operator.sub, "fsub"),
+    (operator.mul, "fmul"),
+    (operator.truediv, "fdiv"),
+):
     _define_operator(_function, _instruction)
 
 
@@ -116,19 +121,21 @@ def full(builder: Any, value: Any) -> Any:
 
 @_primitive(_TYPE, 2)
 def load(builder: Any, pointer: Any, room: Any) -> Any:
-    """`load(array, index)`, from a float64 array padded to whole lanes."""
-    return builder.load(builder.bitcast(pointer, _DOUBLES.as_pointer()), align=8)
+    """`load(array, index)`, from a float array padded to whole lanes."""
+    kind = ir.VectorType(pointer.type.pointee, LANES)
+    return builder.fpext(builder.load(builder.bitcast(pointer, kind.as_pointer()), align=1), _DOUBLES)
 
 
 @_primitive(types.none, 3)
 def store(builder: Any, pointer: Any, room: Any, value: Any) -> None:
-    """`store(array, index, lanes)`, into a float64 array padded to whole lanes."""
-    builder.store(value, builder.bitcast(pointer, _DOUBLES.as_pointer()), align=8)
+    """`store(array, index, lanes)`, into a float array padded to whole lanes."""
+    kind = ir.VectorType(pointer.type.pointee, LANES)
+    builder.store(builder.fptrunc(value, kind), builder.bitcast(pointer, kind.as_pointer()), align=1)
 
 
 @_primitive(_TYPE, 2)
 def load_scores(builder: Any, pointer: Any, room: Any) -> Any:
-    """Like `load`, from any float array. Lanes past the end of the last axis are -inf."""
+    """Like `load`, without padding. Lanes past the end of the last axis are -inf."""
     kind = ir.VectorType(pointer.type.pointee, LANES)
     name = f"llvm.masked.load.v{LANES}{kind.element.intrinsic_name}.p0"
     values = _call(builder, name, kind, pointer, _INT(1), _within(builder, room), kind([-math.inf] * LANES))
@@ -137,7 +144,7 @@ def load_scores(builder: Any, pointer: Any, room: Any) -> Any:
 
 @_primitive(types.none, 3)
 def store_scores(builder: Any, pointer: Any, room: Any, value: Any) -> None:
-    """Like `store`, into any float array. Lanes past the end of the last axis are dropped."""
+    """Like `store`, without padding. Lanes past the end of the last axis are dropped."""
     kind = ir.VectorType(pointer.type.pointee, LANES)
     name = f"llvm.masked.store.v{LANES}{kind.element.intrinsic_name}.p0"
     _call(builder, name, ir.VoidType(), builder.fptrunc(value, kind), pointer, _INT(1), _within(builder, room))

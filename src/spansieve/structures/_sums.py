@@ -1,7 +1,7 @@
 """log Z of a semi-Markov lattice, and its gradients, in O(N * (K * C + C * C)).
 
 At each word the forward pass folds the transitions and then the widths. The backward pass hands probability back
-through the same sums, each term getting its share.
+through the same sums, each term getting its share. The segments' shares are kept, which saves an exponential per cell.
 
 Transitions are folded as a product of probabilities, which needs no exponential per pair of labels. Where that product
 is so small that terms may have underflowed, the fold is done in log space instead, so large scores stay exact.
@@ -28,6 +28,7 @@ class Tape(NamedTuple):
     log_z: Floats  # (B,)
     entering: Floats  # (B, N, C) the log-sum of all that can come before a segment with this first word and label
     ending: Floats  # (B, N, C) the log-sum of the paths up to a segment with this last word and label
+    shares: Scores  # (B, N, K, C) each segment's part of `ending`, by its last word; not set where it is the only one
     transitions: Floats  # (C, C)
     ceilings: Floats  # (C,) the best transition into each label
     odds: Floats  # (C, C) exp(transitions - ceilings)
@@ -44,7 +45,10 @@ def forward(lattice: Lattice) -> Tape:
     scores, transitions, lengths, start, end = lattice
     transitions = lanes.padded(transitions)
     entering, ending = np.empty((2, *scores.shape[:2], len(transitions)))
-    tape = Tape(np.zeros(len(lengths)), entering, ending, transitions, np.empty(len(transitions)), transitions.copy())
+    shares = np.empty((*scores.shape[:3], len(transitions)), scores.dtype)
+    tape = Tape(
+        np.zeros(len(lengths)), entering, ending, shares, transitions, np.empty(len(transitions)), transitions.copy()
+    )
     _forward(scores, lengths, start, end, *tape)
     return tape
 
@@ -70,16 +74,17 @@ def _forward(
     log_z: Floats,
     entering: Floats,
     ending: Floats,
+    shares: Scores,
     transitions: Floats,
     ceilings: Floats,
     odds: Floats,
 ) -> None:
     """Fills the tape."""
-    rows, _, _, size = scores.shape
+    rows, _, widths, size = scores.shape
     _fill_odds(transitions, size, ceilings, odds)
-    weights = np.empty(len(odds))
+    weights, terms = np.empty(len(odds)), np.empty((widths, LANES))
     for row in range(rows):
-        cells, entered, ended = scores[row], entering[row], ending[row]
+        cells, entered, ended, parts = scores[row], entering[row], ending[row], shares[row]
         for word in range(lengths[row]):
             scale = _exponentiate(ended, word - 1, weights) if word else 0.0
             for block in range(0, size, LANES):
@@ -92,7 +97,7 @@ def _forward(
                         before = _fold_in_log_space(ended, word - 1, transitions, size, block)
                 lanes.store(entered, (word, block), before)
             for block in range(0, size, LANES):
-                lanes.store(ended, (word, block), _fold_widths(entered, cells, word, block))
+                lanes.store(ended, (word, block), _fold_widths(entered, cells, word, block, terms, parts))
         if lengths[row]:
             peak = LOWEST
             for label in range(size):
@@ -112,6 +117,7 @@ def _backward(
     log_z: Floats,
     entering: Floats,
     ending: Floats,
+    shares: Scores,
     transitions: Floats,
     ceilings: Floats,
     odds: Floats,
@@ -141,9 +147,8 @@ def _backward(
                 before, arriving = lanes.load(entered, (word, block)), lanes.full(0.0)
                 for width in range(min(widths, length - word)):
                     share = lanes.load(flow, (word + width, block))
-                    if widths > 1:
-                        term = before + lanes.load_scores(scores, (row, word, width, block))
-                        share = share * _share(term, lanes.load(ended, (word + width, block)))
+                    if widths > 1 and word + width > 0:
+                        share = share * lanes.load(shares, (row, word + width, width, block))
                     lanes.store_scores(out, (row, word, width, block), share)
                     arriving = arriving + share
                 ratio, log_total = lanes.full(0.0), before - (scale + lanes.load(ceilings, (block,)))
@@ -222,19 +227,21 @@ def _fold_in_log_space(ending: Floats, word: int, transitions: Floats, size: int
 
 
 @helper
-def _fold_widths(entering: Floats, scores: Scores, word: int, block: int) -> Lanes:
-    """The log-sum over the segments whose last word this is."""
+def _fold_widths(entering: Floats, scores: Scores, word: int, block: int, terms: Floats, shares: Scores) -> Lanes:
+    """The log-sum over the segments whose last word this is. Sets their `shares`; `terms` is scratch space."""
     widths = min(scores.shape[1], word + 1)
     if widths == 1:
-        return _through(entering, scores, word, 0, block)
+        return lanes.load(entering, (word, block)) + lanes.load_scores(scores, (word, 0, block))
     peak, total = lanes.full(LOWEST), lanes.full(0.0)
     for width in range(widths):
-        peak = lanes.maximum(_through(entering, scores, word - width, width, block), peak)
+        term = lanes.load(entering, (word - width, block)) + lanes.load_scores(scores, (word - width, width, block))
+        lanes.store(terms, (width, 0), term)
+        peak = lanes.maximum(term, peak)
     for width in range(widths):
-        total = total + lanes.exp(_through(entering, scores, word - width, width, block) - peak)
+        term = lanes.exp(lanes.load(terms, (width, 0)) - peak)
+        lanes.store(terms, (width, 0), term)
+        total = total + term
+    inverse = 1.0 / lanes.maximum(1.0, total)  # the total is 0 or at least 1
+    for width in range(widths):
+        lanes.store(shares, (word, width, block), lanes.load(terms, (width, 0)) * inverse)
     return peak + lanes.log(total)
-
-
-@helper
-def _through(entering: Floats, scores: Scores, first: int, width: int, block: int) -> Lanes:
-    return lanes.load(entering, (first, block)) + lanes.load_scores(scores, (first, width, block))
