@@ -17,7 +17,7 @@ import numpy as np
 import spansieve
 from spansieve import Document, Entity, Recognizer
 from spansieve.evaluation import score
-from spansieve.training.corpus import sentences_of
+from spansieve.text.excerpts import sentences_of
 from spansieve.training.progress import FAST_ENCODER
 
 Train = Callable[..., Recognizer]

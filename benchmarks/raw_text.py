@@ -5,6 +5,9 @@ python benchmarks/raw_text.py CONLL_FILE [--model NAME]
 
 import argparse
 from collections.abc import Iterator
+from typing import Any
+
+from transformers import pipeline
 
 import spansieve
 from spansieve import Document, Entity
@@ -29,11 +32,24 @@ def typed_sentences(path: str) -> Iterator[Document]:
             yield Document(text, [Entity(start, end, text[start:end], label) for start, end, label in spans])
 
 
-def pipeline_documents(model: str, gold: list[Document], aggregation: str) -> Iterator[Document]:
-    from transformers import pipeline
+def make_pipeline(model: str) -> Any:
+    """The pipeline, remembering each batch's logits: the aggregations differ only in what they do with them."""
+    tag = pipeline("token-classification", model)
+    forward, seen = tag.model.forward, {}
 
-    tag = pipeline("token-classification", model, aggregation_strategy=aggregation)
-    for document, found in zip(gold, tag([document.text for document in gold], batch_size=16), strict=True):
+    def remembering(**inputs: Any) -> Any:
+        key = str(inputs["input_ids"].tolist())
+        if key not in seen:
+            seen[key] = forward(**inputs)
+        return seen[key]
+
+    tag.model.forward = remembering
+    return tag
+
+
+def pipeline_documents(tag: Any, gold: list[Document], aggregation: str) -> Iterator[Document]:
+    results = tag([document.text for document in gold], batch_size=16, aggregation_strategy=aggregation)
+    for document, found in zip(gold, results, strict=True):
         spans = [(each["start"], each["end"], each["entity_group"]) for each in found]
         yield Document(document.text, [Entity(a, b, document.text[a:b], label) for a, b, label in spans])
 
@@ -48,8 +64,9 @@ def main() -> None:
     print("| System | Input | F1 |\n|---|---|---|")
     print(f"| spansieve | the corpus's words | {100 * model.evaluate(arguments.corpus).f1:.2f} |", flush=True)
     print(f"| spansieve | typed text | {100 * model.evaluate(typed).f1:.2f} |", flush=True)
+    tag = make_pipeline(arguments.model)
     for aggregation in ("simple", "first", "average", "max"):
-        result = score(typed, pipeline_documents(arguments.model, typed, aggregation))
+        result = score(typed, pipeline_documents(tag, typed, aggregation))
         print(f"| pipeline, `{aggregation}` | typed text | {100 * result.f1:.2f} |", flush=True)
 
 

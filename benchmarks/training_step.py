@@ -16,6 +16,7 @@ from spansieve.training.order import epoch_batches
 from spansieve.training.progress import FAST_ENCODER, Progress
 from spansieve.training.request import make_request
 from spansieve.training.run import prepare
+from spansieve.training.start import Shared
 
 
 def main() -> None:
@@ -26,7 +27,8 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as out:
         request = make_request(Path(out), None, {"encoder": arguments.encoder})
-        examples, selection = prepare(request, read_corpus(arguments.train, None, {}), {}, Progress(quiet=True))
+        corpus = read_corpus(arguments.train, None, {})
+        examples, selection = prepare(request, corpus, {}, Progress(quiet=True), Shared())
     network, settings = selection.network, selection.config.settings
     marks: list[float] = []
 

@@ -1,6 +1,5 @@
 """`load`, `train` and `read`. Input is checked first, and torch is imported only when it is about to be used."""
 
-import logging
 import os
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -9,7 +8,6 @@ from typing import Any
 
 from spansieve import formats
 from spansieve.core.document import Document
-from spansieve.core.errors import InputError
 from spansieve.core.predict_options import RunOptions
 from spansieve.inference import folder
 from spansieve.inference.hub import download_folder, find_file
@@ -17,10 +15,9 @@ from spansieve.inference.recognizer import Recognizer
 from spansieve.inference.tagger import read_tagger
 from spansieve.training.corpus import read_corpus
 from spansieve.training.request import make_request
+from spansieve.training.start import Shared, start
 
 __all__ = ["Recognizer", "load", "read", "train"]
-
-logger = logging.getLogger(__name__)
 
 Location = str | os.PathLike[str]
 
@@ -50,22 +47,7 @@ def train(train: Any, dev: Any = None, *, out: Location, config: Location | None
     they take precedence over the TOML file `config`.
     """
     request = make_request(Path(out), None if config is None else Path(config), options)
-    corpus = read_corpus(train, dev, request.reading)
-    record = {"settings": asdict(request.settings), "data": corpus.fingerprint()}
-    earlier = request.folder.record() if request.training.resume else None
-    if earlier is not None and earlier["data"] != record["data"]:
-        raise InputError(f"The run in {out} was started on other data. Give the same files, or choose another --out.")
-    if earlier is not None and request.folder.is_finished():
-        logger.warning(f"The run in {out} has already finished, so there is nothing to resume.")
-    else:
-        encoder = request.settings.encoder
-        if request.init is None and find_file(encoder, "config.json", role="encoder") is None:
-            raise InputError(
-                f"The encoder {encoder} has no config.json. If it is a spansieve model, give it as --init."
-            )
-        from spansieve.training.run import run
-
-        run(request, corpus, record)
+    start(request, read_corpus(train, dev, request.reading), Shared())
     return load(Path(out).absolute(), **asdict(request.running))
 
 

@@ -111,5 +111,10 @@ def test_the_rules_follow_entity_boundaries(marked):
     assert count_reachable(documents, fit_splitter(documents)) == 1
 
 
+def test_a_corpus_that_splits_possessives_keeps_them_apart_in_typed_text():
+    splitter = fit_splitter([tokenised("It's Ana 's firm and Omar 's house in Oslo 's centre")])
+    assert words("Lima's mayor", splitter) == ["Lima", "'s", "mayor"]
+
+
 def test_rules_stay_as_they_are_where_the_corpus_agrees():
     assert fit_splitter(tiny.corpus()) == Splitter()

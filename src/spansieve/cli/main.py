@@ -1,5 +1,6 @@
 """The entry point: the table of commands, and how errors become exit codes."""
 
+import logging
 import os
 import sys
 
@@ -10,10 +11,11 @@ from spansieve.cli.convert import convert
 from spansieve.cli.evaluate import evaluate
 from spansieve.cli.predict import predict
 from spansieve.cli.score import score
+from spansieve.cli.study import study
 from spansieve.cli.train import train
 from spansieve.core.errors import InputError, SpansieveError
 
-COMMANDS = [train, predict, evaluate, score, check, convert]
+COMMANDS = [train, predict, evaluate, score, check, convert, study]
 _INTERRUPTED = 130  # typer's exit code after Ctrl-C
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -27,6 +29,7 @@ def spansieve() -> None:
 
 
 def main() -> None:
+    logging.basicConfig(format="Warning: %(message)s")
     try:
         app()
     except SystemExit as stop:

@@ -38,6 +38,8 @@ class Settings(Options):
     )
     hidden_size: int = option(128, "Size of the span scorer's hidden layer; 0 gives the papers' form.", at_least=0)
     word_evidence: bool = option(True, "Support the span scores with a word tagger; off gives the papers' models.")
+    word_shape: bool = option(False, "Show the heads each word's letter case, which an uncased encoder cannot see.")
+    smoothing: float = option(0.0, "Boundary smoothing.", at_least=0, below=1)
     null_weight: float = option(0.4, "Weight of null spans in the local loss (beta).", above=0, at_most=1)
     free_null: bool = option(False, "Let a semi-crf's null segments be wider than one word.")
     global_loss: bool = option(True, "Train the global scores; off decodes on the filter's scores.")

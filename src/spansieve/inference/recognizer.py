@@ -92,7 +92,7 @@ def _documents(text: Any, words: Any, force: Any, forbid: Any) -> tuple[list[Doc
         raise InputError(f"Cannot tag {quote(given)}. Give a string, a list of strings, or words=[...].")
     given = given if isinstance(given, str) else list(given)
     is_single = isinstance(given, str) if words is None else all(isinstance(word, str) for word in given)
-    items: list[Any] = [given] if is_single else given
+    items: Any = [given] if is_single else given
     extras: list[dict[str, Any]] = [{} for _ in items]
     for key, spans in ((FORCED, force), (FORBIDDEN, forbid)):
         if spans is not None:

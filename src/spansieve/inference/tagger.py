@@ -14,7 +14,7 @@ from spansieve.inference.hub import find_file
 from spansieve.text.splitter import Splitter
 
 # A tagger does not say how its training data was split. These rules were chosen on the CoNLL-2003 dev set.
-SPLITTER = Splitter(number_ranges=True, ampersands=True)
+SPLITTER = Splitter(hyphens=True, number_ranges=True, ampersands=True)
 _WINDOW = 256
 
 
@@ -27,7 +27,12 @@ class Tagger:
 
     def config(self, encoder_limit: int) -> ModelConfig:
         settings = Settings(
-            encoder=self.name, model="crf", transitions=False, max_width=1, window=min(_WINDOW, encoder_limit)
+            encoder=self.name,
+            model="crf",
+            transitions=False,
+            word_shape=False,
+            max_width=1,
+            window=min(_WINDOW, encoder_limit),
         )
         return ModelConfig(labels=self.labels, settings=settings, splitter=SPLITTER, scheme=self.tags.scheme)
 

@@ -21,7 +21,8 @@ def recognizer_from_folder(path: Path, stored: folder.StoredModel, options: RunO
 def recognizer_from_tagger(tagger: Tagger, options: RunOptions) -> Recognizer:
     hardware, encoder = choose_hardware(options), load_tagger(tagger.name)
     config = tagger.config(encoder.limit)
-    return Recognizer(config, load_tokenizer(tagger.name), Network(encoder, TaggerHead(tagger, config), hardware))
+    network = Network(encoder, TaggerHead(tagger, config), hardware, config.settings)
+    return Recognizer(config, load_tokenizer(tagger.name), network)
 
 
 def restore_network(path: Path, stored: folder.StoredModel, hardware: Hardware) -> Network:

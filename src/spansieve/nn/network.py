@@ -5,6 +5,7 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
+from spansieve.core.settings import Settings
 from spansieve.inference.config import ModelConfig
 from spansieve.inference.decoders.base import Floats, Scores
 from spansieve.inference.tensors import Tensors
@@ -12,24 +13,28 @@ from spansieve.nn.hardware import Hardware
 from spansieve.nn.heads import HEADS
 from spansieve.nn.heads.base import Head, Outputs
 from spansieve.nn.pretrained import Encoder
+from spansieve.nn.shapes import WordShapes
 from spansieve.text.batches import Batch, make_batch
 from spansieve.text.windows import Passage
 
 
 class Network(nn.Module):
-    def __init__(self, encoder: Encoder, head: Head, hardware: Hardware, dropout: float = 0.0) -> None:
+    def __init__(self, encoder: Encoder, head: Head, hardware: Hardware, settings: Settings) -> None:
         super().__init__()
         self.encoder, self.head, self.hardware = encoder, head, hardware
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = nn.Dropout(settings.dropout)
+        self.shapes = WordShapes(encoder.size) if settings.word_shape else None
         self._cache: dict[Passage, Tensor] | None = None
         self.to(hardware.device).eval()
 
     @classmethod
     def build(cls, encoder: Encoder, config: ModelConfig, hardware: Hardware) -> Self:
-        return cls(encoder, HEADS[config.settings.model](encoder.size, config), hardware, config.settings.dropout)
+        return cls(encoder, HEADS[config.settings.model](encoder.size, config), hardware, config.settings)
 
     def forward(self, batch: Batch) -> Outputs:
         words = self.word_vectors(batch)
+        if self.shapes is not None:
+            words = words + self.shapes(torch.from_numpy(batch.shapes).to(words.device))
         with torch.autocast(self.hardware.device.type, enabled=False):
             outputs: Outputs = self.head(self.dropout(words))
         return outputs
@@ -51,10 +56,10 @@ class Network(nn.Module):
             vectors: Tensor = self.encoder(pieces, mask)
         return vectors.flatten(0, 1).index_select(0, firsts.flatten()).view(*firsts.shape, -1).float()
 
-    def freeze_encoder(self) -> None:
-        """From now on each passage is encoded once, without dropout."""
+    def freeze_encoder(self, cache: dict[Passage, Tensor]) -> None:
+        """From now on each passage is encoded once, without dropout, and kept in the cache."""
         self.encoder.requires_grad_(False)
-        self._cache = {}
+        self._cache = cache
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)

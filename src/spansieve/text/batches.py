@@ -18,6 +18,7 @@ class Batch:
     pieces: NDArray[np.int64]  # (windows, pieces)
     mask: NDArray[np.int64]  # (windows, pieces), 0 on padding
     firsts: NDArray[np.int64]  # (passages, words): each word's first piece, as an index into the flattened pieces
+    shapes: NDArray[np.int64]  # (passages, words), 0 on padding
     lengths: NDArray[np.int64]  # (passages,), in words
 
 
@@ -27,6 +28,7 @@ def make_batch(passages: Sequence[Passage]) -> Batch:
     pieces = np.zeros((sum(len(passage.windows) for passage in passages), widest), np.int64)
     mask = np.zeros_like(pieces)
     firsts = np.zeros((len(passages), lengths.max()), np.int64)
+    shapes = np.zeros_like(firsts)
     slot = 0
     for row, passage in enumerate(passages):
         places = []
@@ -36,7 +38,8 @@ def make_batch(passages: Sequence[Passage]) -> Batch:
             places += [slot * widest + first for first in window.firsts]
             slot += 1
         firsts[row, : passage.length] = places
-    return Batch(passages, pieces, mask, firsts, lengths)
+        shapes[row, : passage.length] = passage.shapes
+    return Batch(passages, pieces, mask, firsts, shapes, lengths)
 
 
 def group_by_length(passages: Sequence[Passage]) -> Iterator[list[int]]:

@@ -2,17 +2,20 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, fields, replace
+from dataclasses import fields, replace
+from typing import Any
 
 import regex
 
 from spansieve.core.document import Document
+from spansieve.text.excerpts import excerpt
 from spansieve.text.layout import Layout, lay_out
 from spansieve.text.splitter import ABBREVIATIONS, Splitter
 
 _SAMPLE_CHARACTERS = 200_000
 _WORDS_PER_ENTITY = 5  # an entity out of reach counts as this many words that differ from the corpus's
 _DOTTED = regex.compile(r"(?<![\p{L}.])(\p{L}{2,6})\.(?!\S)")
+_LONE_CLITIC = regex.compile(r"(?<=\w )(?:['’]s|n['’]t)(?!\S)")
 _SHORT_WORD = regex.compile(r"\b\p{L}{2,6}\b")
 
 
@@ -20,26 +23,31 @@ def fit_splitter(documents: Sequence[Document], start: Splitter | None = None) -
     """Change one rule at a time while that helps. Where the corpus says nothing, a rule stays as it started."""
     best = start or Splitter()
     best = replace(best, more_abbreviations=tuple(sorted({*best.more_abbreviations, *_abbreviations(documents)})))
-    size = sum(len(document.text) for document in documents)
-    sample = documents[:: size // _SAMPLE_CHARACTERS + 1]
+    sample = _sample(documents)
     wanted = [None if document.words is None else set(lay_out(document, best).words) for document in sample]
 
+    # Tokenised text has a space before "'s" that typed text lacks, so there the splitter would part them anyway.
+    lone_clitics = sum(len(_LONE_CLITIC.findall(document.text)) for document in sample)
+
     def cost(splitter: Splitter) -> int:
-        total = 0
+        total = 2 * lone_clitics if splitter.clitics else 0
         for document, words in zip(sample, wanted, strict=True):
             layout = _raw_layout(document, splitter)
             total += _WORDS_PER_ENTITY * (len(document.entities) - _reachable(document, layout))
             total += 0 if words is None else len(words.difference(layout.words))
         return total
 
+    # One odd sentence in a large corpus is no reason to split all text differently, least of all into no sentences.
+    noise = sum(len(document.text) for document in sample) // 40_000
+    sentence_noise = max(noise, _WORDS_PER_ENTITY * sum(len(document.entities) for document in sample) // 100)
     rules = [rule.name for rule in fields(Splitter) if rule.type is bool]
     least, improved = cost(best), True
     while improved and least:
         improved = False
         for rule in rules:
-            changed = Splitter(**asdict(best) | {rule: not getattr(best, rule)})
-            # One odd sentence in a large corpus is no reason to split all text differently.
-            if (changed_cost := cost(changed)) < least - min(size, _SAMPLE_CHARACTERS) // 40_000:
+            flipped: dict[str, Any] = {rule: not getattr(best, rule)}
+            changed = replace(best, **flipped)
+            if (changed_cost := cost(changed)) < least - (sentence_noise if rule.endswith("sentences") else noise):
                 best, least, improved = changed, changed_cost, True
     return best
 
@@ -47,6 +55,13 @@ def fit_splitter(documents: Sequence[Document], start: Splitter | None = None) -
 def count_reachable(documents: Sequence[Document], splitter: Splitter) -> int:
     """How many entities are whole words of one sentence when the documents are given as raw text."""
     return sum(_reachable(document, _raw_layout(document, splitter)) for document in documents if document.entities)
+
+
+def _sample(documents: Sequence[Document]) -> list[Document]:
+    """Documents from all over the corpus, and of very long ones only the start."""
+    some = documents[:: sum(len(document.text) for document in documents) // _SAMPLE_CHARACTERS + 1]
+    limit = 2 * _SAMPLE_CHARACTERS // min(len(some), 20)
+    return [document if len(document.text) <= limit else excerpt(document, 0, limit) for document in some]
 
 
 def _raw_layout(document: Document, splitter: Splitter) -> Layout:

@@ -7,6 +7,7 @@ from itertools import accumulate, chain
 from spansieve.core.document import Range
 from spansieve.text.layout import Layout
 from spansieve.text.pieces import PieceTokenizer
+from spansieve.text.shapes import shape_of
 
 # A longer sentence goes through the network in several passages, which bounds the network's memory.
 PASSAGE_WORDS = 512
@@ -23,8 +24,12 @@ class Window:
 class Passage:
     """Consecutive words of one sentence: one row of a batch."""
 
-    length: int
+    shapes: tuple[int, ...]  # one for each word
     windows: tuple[Window, ...]
+
+    @property
+    def length(self) -> int:
+        return len(self.shapes)
 
     @property
     def widest(self) -> int:
@@ -35,7 +40,9 @@ class DocumentPieces:
     """The pieces of one document, from which passages are cut. Context therefore never leaves the document."""
 
     def __init__(self, text: str, layout: Layout, tokenizer: PieceTokenizer, window: int, context: int) -> None:
-        by_word = tokenizer.split([text[start:end] for start, end in layout.words])
+        words = [text[start:end] for start, end in layout.words]
+        by_word = tokenizer.split(words)
+        self._shapes = tuple(map(shape_of, words))
         self._pieces = list(chain.from_iterable(by_word))
         self._offsets = [0, *accumulate(map(len, by_word))]
         self._prefix, self._suffix = tokenizer.prefix, tokenizer.suffix
@@ -58,4 +65,4 @@ class DocumentPieces:
             firsts = tuple(offset + shift for offset in offsets[word:following])
             windows.append(Window((*self._prefix, *self._pieces[start:end], *self._suffix), firsts))
             word = following
-        return Passage(words[1] - words[0], tuple(windows))
+        return Passage(self._shapes[words[0] : last], tuple(windows))

@@ -9,7 +9,7 @@ import torch
 from spansieve.core.document import Document
 from spansieve.inference.constraints import FORCED
 from spansieve.inference.recognizer import Recognizer
-from spansieve.nn.heads.base import Head
+from spansieve.nn.network import Network
 from spansieve.nn.targets import outermost
 from spansieve.training.corpus import Corpus, labels_of
 
@@ -27,12 +27,12 @@ def with_old_predictions(corpus: Corpus, old: Recognizer) -> Corpus:
     return Corpus(_complete(corpus.train, old, present), corpus.dev and _complete(corpus.dev, old, present))
 
 
-def copy_head(old: Head, new: Head) -> None:
+def copy_weights(old: Network, new: Network) -> None:
     """New labels and widths come after the old ones, so each old tensor fits the front corner of its new one."""
     own = new.state_dict()
     with torch.no_grad():
         for name, tensor in old.state_dict().items():
-            if name in own:
+            if name in own and not name.startswith("encoder."):  # the two share their encoder
                 corner = tuple(slice(min(sizes)) for sizes in zip(tensor.shape, own[name].shape, strict=True))
                 own[name][corner] = tensor[corner]
 

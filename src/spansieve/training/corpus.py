@@ -5,18 +5,18 @@ import logging
 import math
 import random
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from spansieve import formats
-from spansieve.core.document import Document, Range
+from spansieve.core.document import Document
 from spansieve.core.errors import InputError
 from spansieve.core.settings import Settings
 from spansieve.formats.check import check_documents
-from spansieve.text.layout import Layout, lay_out
+from spansieve.text.excerpts import parts_of
+from spansieve.text.layout import lay_out
 from spansieve.text.splitter import Splitter
 
 logger = logging.getLogger(__name__)
@@ -52,17 +52,12 @@ def labels_of(documents: Sequence[Document]) -> list[str]:
     return sorted({entity.label for document in documents for entity in document.entities})
 
 
-def sentences_of(documents: Sequence[Document]) -> list[Document]:
-    """Each sentence as a document of its own."""
-    return [part for document in documents for part, _ in _parts(document, lay_out(document, Splitter()), 1)]
-
-
 def hold_out(documents: Sequence[Document], splitter: Splitter, settings: Settings) -> Corpus:
     """Set a seeded share aside as the dev set, keeping at least one example of every label for training."""
     layouts = [lay_out(document, splitter) for document in documents]
     total = sum(len(layout.sentences) for layout in layouts)
     longest = math.ceil(total / _FEWEST_PARTS)
-    parts = [part for pair in zip(documents, layouts, strict=True) for part in _parts(*pair, longest)]
+    parts = [part for pair in zip(documents, layouts, strict=True) for part in parts_of(*pair, longest)]
     remaining = Counter(label for part, _ in parts for label in labels_of([part]))
     order = random.Random(settings.seed).sample(range(len(parts)), len(parts))
 
@@ -99,39 +94,3 @@ def _read(source: Any, reading: Mapping[str, Any], role: str) -> list[Document]:
             "`spansieve check FILE` shows what was read."
         )
     return documents
-
-
-def _parts(document: Document, layout: Layout, longest: int) -> Iterator[tuple[Document, int]]:
-    """The document in runs of about `longest` sentences, each with its count. No cut goes through an entity."""
-    if len(layout.sentences) <= longest:
-        yield document, len(layout.sentences)
-        return
-    cuts = [(0, 0)]
-    for sentence in range(longest, len(layout.sentences), longest):
-        cut = layout.words[layout.sentences[sentence][0]][0]
-        if not any(entity.start < cut < entity.end for entity in document.entities):
-            cuts.append((sentence, cut))
-    for (first, start), (last, end) in pairwise([*cuts, (len(layout.sentences), len(document.text))]):
-        yield _excerpt(document, start, end), last - first
-
-
-def _excerpt(document: Document, start: int, end: int) -> Document:
-    def within(ranges: Sequence[Range] | None) -> list[Range] | None:
-        if ranges is None:
-            return None
-        return [(max(a, start) - start, min(b, end) - start) for a, b in ranges if a < end and b > start]
-
-    lines = document.lines
-    if document.sentences and len(document.sentences) == len(lines):
-        lines = [line for (a, b), line in zip(document.sentences, lines, strict=True) if a < end and b > start]
-    return replace(
-        document,
-        text=document.text[start:end],
-        entities=[
-            replace(e, start=e.start - start, end=e.end - start) for e in document.entities if start <= e.start < end
-        ],
-        words=within(document.words),
-        sentences=within(document.sentences),
-        annotated_regions=within(document.annotated_regions),
-        lines=lines,
-    )

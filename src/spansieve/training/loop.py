@@ -11,6 +11,7 @@ from typing import Any
 
 from spansieve.core.errors import NotFiniteError
 from spansieve.training.examples import Example
+from spansieve.training.graph_size import graph_size
 from spansieve.training.optimiser import Optimiser
 from spansieve.training.order import epoch_batches
 from spansieve.training.progress import Progress
@@ -25,6 +26,7 @@ class State:
     updates: int = 0
     epoch_loss: float = 0.0
     seconds: float = 0.0
+    graph_sizes: list[dict[str, float]] = field(default_factory=list)  # those of the current epoch
     history: list[dict[str, Any]] = field(default_factory=list)  # a line of the metrics log for each epoch
 
 
@@ -63,6 +65,8 @@ class Loop:
 
     def _update(self, batch: list[int]) -> None:
         state = self._state
+        if state.updates.bit_count() <= 1:  # the graph shrinks at once and then hardly changes: 0, 1, 2, 4, 8…
+            self._measure_graph()
         loss = self._optimiser.update(state.updates, [self._examples[index] for index in batch])
         if math.isnan(loss):
             raise self._diverged()
@@ -79,8 +83,9 @@ class Loop:
             raise self._diverged() from error
         seconds = round(state.seconds + time.monotonic() - self._saved_at, 1)
         line = {"epoch": len(state.history) + 1, "updates": state.updates, "seconds": seconds, "loss": state.epoch_loss}
-        state.history.append(line | scores)
-        state.epoch_loss = 0.0
+        self._measure_graph()
+        state.history.append(line | scores | {"graph_sizes": state.graph_sizes})
+        state.epoch_loss, state.graph_sizes = 0.0, []
         self._folder.write_metrics(state.history)
         mark = " (best so far, saved)" if scores["dev_f1"] >= best else ""
         self._progress.say(
@@ -90,6 +95,11 @@ class Loop:
             self._save()
         elif len(state.history) < self._epochs:
             self._progress.say(f"Stopping early: dev F1 has not improved for {self._patience} epochs.")
+
+    def _measure_graph(self) -> None:
+        state = self._state
+        if size := graph_size(self._selection.network, self._examples):
+            state.graph_sizes.append({"updates": state.updates, **size})
 
     def _is_done(self) -> bool:
         scores = [line["dev_f1"] for line in self._state.history]

@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import torch
@@ -20,10 +21,14 @@ class Optimiser:
         self._network, self._settings, self._total = network, settings, total_updates
         self._parameters = {name: tensor for name, tensor in network.named_parameters() if tensor.requires_grad}
         groups = []
-        for part, rate in ((network.encoder, settings.encoder_lr), (network.head, settings.head_lr)):
-            for is_matrix in (True, False):  # biases and norms do not decay
-                tensors = [each for each in part.parameters() if each.requires_grad and (each.ndim > 1) == is_matrix]
-                groups.append({"params": tensors, "peak_lr": rate, "weight_decay": settings.weight_decay * is_matrix})
+        for in_encoder, is_matrix in product((True, False), repeat=2):  # biases and norms do not decay
+            tensors = [
+                tensor
+                for name, tensor in self._parameters.items()
+                if (name.startswith("encoder."), tensor.ndim > 1) == (in_encoder, is_matrix)
+            ]
+            rate = settings.encoder_lr if in_encoder else settings.head_lr
+            groups.append({"params": tensors, "peak_lr": rate, "weight_decay": settings.weight_decay * is_matrix})
         # The network runs its encoder in half precision itself. Only float16 needs its loss scaled as well.
         needs_scaling = network.hardware.precision == torch.float16 and network.hardware.device.type == "cuda"
         self._accelerator = Accelerator(device_placement=False, mixed_precision="fp16" if needs_scaling else "no")

@@ -17,7 +17,17 @@ from spansieve.training.run_folder import RunFolder
 
 _GROUPS = (Settings, TrainOptions, RunOptions, ReadOptions)
 # With --init, the first of these are fixed by the old model's weights, and the others start from its values.
-_FIXED_BY_INIT = ("encoder", "model", "span", "hidden_size", "word_evidence", "nested", "global_loss", "span_selection")
+_FIXED_BY_INIT = (
+    "encoder",
+    "model",
+    "span",
+    "hidden_size",
+    "word_evidence",
+    "nested",
+    "global_loss",
+    "span_selection",
+    "word_shape",
+)
 _TAKEN_FROM_INIT = ("transitions", "free_null", "decoder", "context", "null_weight")
 
 

@@ -15,7 +15,7 @@ from spansieve.nn.pretrained import load_encoder, load_tokenizer
 from spansieve.text.batches import group_by_length, make_batch
 from spansieve.text.fitting import count_reachable, fit_splitter
 from spansieve.text.layout import lay_out
-from spansieve.training.continuing import copy_head, with_old_predictions
+from spansieve.training.continuing import copy_weights, with_old_predictions
 from spansieve.training.corpus import Corpus, hold_out, labels_of
 from spansieve.training.defaults import complete_settings
 from spansieve.training.examples import Example, make_examples
@@ -23,11 +23,12 @@ from spansieve.training.loop import Loop
 from spansieve.training.progress import Progress, duration
 from spansieve.training.request import Request
 from spansieve.training.selection import Selection
+from spansieve.training.start import Shared
 
 
-def run(request: Request, corpus: Corpus, record: dict[str, Any]) -> None:
+def run(request: Request, corpus: Corpus, record: dict[str, Any], shared: Shared) -> None:
     progress, out = Progress(request.training.quiet), request.folder.path
-    examples, selection = prepare(request, corpus, record, progress)
+    examples, selection = prepare(request, corpus, record, progress, shared)
     loop = Loop(examples, selection, request.folder, progress)
     try:
         request.folder.begin(record, request.training.resume)
@@ -45,7 +46,7 @@ def run(request: Request, corpus: Corpus, record: dict[str, Any]) -> None:
 
 
 def prepare(
-    request: Request, corpus: Corpus, record: dict[str, Any], progress: Progress
+    request: Request, corpus: Corpus, record: dict[str, Any], progress: Progress, shared: Shared
 ) -> tuple[list[Example], Selection]:
     settings, hardware = request.settings, choose_hardware(request.running)
     torch.manual_seed(settings.seed)
@@ -59,7 +60,10 @@ def prepare(
         old, tokenizer, old_network = stored.config, stored.tokenizer, restore_network(request.init, stored, hardware)
         encoder = old_network.encoder
 
-    splitter = fit_splitter(corpus.train, old.splitter if old else None)
+    key = corpus.fingerprint(), old.splitter if old else None
+    if key not in shared.splitters:
+        shared.splitters[key] = fit_splitter(corpus.train, key[1])
+    splitter = shared.splitters[key]
     total = sum(len(document.entities) for document in corpus.train)
     reachable = count_reachable(corpus.train, splitter)
     progress.say(f"From raw text, {reachable:,} of {total:,} entities ({reachable / total:.1%}) stay reachable.")
@@ -80,13 +84,14 @@ def prepare(
     examples = make_examples(corpus.train, layouts, tokenizer, config)
     network = Network.build(encoder, config, hardware)
     if old_network is not None:
-        copy_head(old_network.head, network.head)
+        copy_weights(old_network, network)
     progress.say(
         f"Training {settings.model} on {settings.encoder} ({hardware.device}): {facts['sentences']:,} sentences, "
         f"{len(labels)} labels, {settings.epochs} epochs."
     )
     _load_kernels(network, examples[0])
     if settings.freeze_encoder:
+        network.freeze_encoder(shared.vectors_of(settings, hardware))
         _encode_all(network, examples)
     return examples, Selection(network, config, tokenizer, corpus.dev or (), request.folder.path)
 
@@ -99,7 +104,6 @@ def _load_kernels(network: Network, example: Example) -> None:
 
 def _encode_all(network: Network, examples: list[Example]) -> None:
     """Fill the cache in a fixed order: padding moves the last digits, and a resumed run must get the same ones."""
-    network.freeze_encoder()
     passages = [example.passage for example in examples]
     for group in group_by_length(passages):
         network.word_vectors(make_batch([passages[index] for index in group]))

@@ -1,0 +1,55 @@
+"""The last checks before a run. They come before torch is imported, so that a mistake is reported at once."""
+
+import logging
+import os
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from spansieve.core.errors import InputError
+from spansieve.core.settings import Settings
+from spansieve.inference.hub import find_file
+from spansieve.text.splitter import Splitter
+from spansieve.training.corpus import Corpus
+from spansieve.training.request import Request
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from spansieve.nn.hardware import Hardware
+    from spansieve.text.windows import Passage
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Shared:
+    """Work that the runs of a study need not repeat."""
+
+    splitters: dict[Any, Splitter] = field(default_factory=dict)
+    _encoder: Any = None
+    _vectors: "dict[Passage, Tensor]" = field(default_factory=dict)
+
+    def vectors_of(self, settings: Settings, hardware: "Hardware") -> "dict[Passage, Tensor]":
+        """A frozen encoder's word vectors. Only the latest encoder's are kept."""
+        if (encoder := (settings.encoder, settings.init, hardware)) != self._encoder:
+            self._encoder, self._vectors = encoder, {}
+        return self._vectors
+
+
+def start(request: Request, corpus: Corpus, shared: Shared) -> None:
+    if int(os.environ.get("WORLD_SIZE", "1")) > 1:
+        raise InputError("Training runs in one process, and several would write over each other. Start just one.")
+    out = request.folder.path
+    record = {"settings": asdict(request.settings), "data": corpus.fingerprint()}
+    earlier = request.folder.record() if request.training.resume else None
+    if earlier is not None and earlier["data"] != record["data"]:
+        raise InputError(f"The run in {out} was started on other data. Give the same files, or choose another --out.")
+    if earlier is not None and request.folder.is_finished():
+        logger.warning(f"The run in {out} has already finished, so there is nothing to resume.")
+        return
+    encoder = request.settings.encoder
+    if request.init is None and find_file(encoder, "config.json", role="encoder") is None:
+        raise InputError(f"The encoder {encoder} has no config.json. If it is a spansieve model, give it as --init.")
+    from spansieve.training.run import run
+
+    run(request, corpus, record, shared)
