@@ -59,6 +59,7 @@ SAMPLES = {
     "csv in french": lines("{w};{t}", "Mot;Étiquette\n"),
     "tsv": lines("1\t{w}\t{t}", "sentence_id\twords\tlabels\n"),
     "csv of lists": f'tokens,ner_tags\n"{WORDS}","{TAGS}"\n',
+    "csv of arrays": f"tokens,ner_tags\n{str(WORDS).replace(',', '')},{str(TAGS).replace(',', '')}\n",
     "csv of spaced tags": f"text,labels\n{TEXT},{' '.join(TAGS)}\n",
     "csv of spans": f'id,text,label\n1,{TEXT},"{TRIPLES}"\n',
     "pipes": " ".join(f"{w}|NN|{t}" for w, t in zip(WORDS, TAGS, strict=True)) + "\n",

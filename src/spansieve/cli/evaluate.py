@@ -26,12 +26,13 @@ def evaluate(
     html: HtmlFlag = None,
 ) -> None:
     """Score a model on annotated data."""
-    from spansieve.api import load
     from spansieve.formats.inputs import read_annotated
 
     check_page_path(html, gold)
     PredictOptions.of(predicting)
     documents = read_annotated(gold, reading)
+    from spansieve.api import load
+
     first, second = load(model, **running), None if against is None else load(against, **running)
     evaluation = first.evaluate(documents, **predicting)
     other = None if second is None else second.evaluate(documents, **predicting)

@@ -18,8 +18,9 @@ from spansieve.formats.layout import no_tag_pair
 from spansieve.formats.offsets import refuse_inclusive_ends
 from spansieve.formats.problems import Problem, Warnings
 from spansieve.formats.reading import Reading
-from spansieve.formats.records import class_names, read_records
+from spansieve.formats.records import class_names
 from spansieve.formats.source import STANDARD_INPUT, Origin, Source
+from spansieve.formats.tables import read_objects
 from spansieve.formats.tag_values import refuse_bare_labels
 from spansieve.formats.tokens import note_doubtful_ends
 
@@ -65,7 +66,7 @@ def read_reporting(
         return reading
 
     if not isinstance(source, str | os.PathLike):
-        return _read_objects(source, start("<data>"))
+        return _read_from_python(source, start("<data>"))
     if source == "-":
         return _read_file(sys.stdin.buffer.read() if checked.strict else None, start(STANDARD_INPUT))
     path = _existing(source)
@@ -134,7 +135,7 @@ def _read_file(origin: Origin, reading: Reading) -> Iterator[Document]:
     return _read_to_end(read_with, reading)
 
 
-def _read_objects(objects: Any, reading: Reading) -> Iterator[Document]:
+def _read_from_python(objects: Any, reading: Reading) -> Iterator[Document]:
     if isinstance(objects, Mapping | bytes) or not isinstance(objects, Iterable):
         raise InputError(
             f"The data is {quote(objects)}. Give a path, or a list of records; of a DatasetDict, give one split."
@@ -146,7 +147,7 @@ def _read_objects(objects: Any, reading: Reading) -> Iterator[Document]:
     if hasattr(objects, "iterrows"):  # iterating over a pandas table gives the names of its columns
         objects = objects.to_dict("records")  # type: ignore[attr-defined]
     records = list(objects) if reading.options.strict else objects
-    return _read_to_end(lambda reading: read_records(enumerate(records, start=1), reading), reading)
+    return _read_to_end(lambda reading: read_objects(records, reading), reading)
 
 
 def _read_to_end(read_with: Callable[[Reading], Iterator[Document]], reading: Reading) -> Iterator[Document]:

@@ -2,16 +2,14 @@
 
 import json
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 from spansieve.core.document import Document
 from spansieve.core.errors import import_extra
-from spansieve.formats.layout import WORD_NAMES, plain_name
 from spansieve.formats.reading import Reading
-from spansieve.formats.records import class_names, read_records
+from spansieve.formats.records import class_names
 from spansieve.formats.source import Source, refusing_damage
-from spansieve.formats.tables import read_table
+from spansieve.formats.tables import read_objects
 
 
 def looks_like_parquet(source: Source, reading: Reading) -> bool:
@@ -25,15 +23,10 @@ def read_parquet(source: Source, reading: Reading) -> Iterator[Document]:
         schema = file.schema_arrow
         features = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features", {})
         reading.tag_names.update({key: names for key, feature in features.items() if (names := class_names(feature))})
-        scalars = [field.name for field in schema if not field.type.num_fields]
 
     def records() -> Iterator[dict[str, Any]]:
         with refusing_damage(source.name, "a Parquet file"):
             for batch in file.iter_batches(batch_size=1024):
                 yield from batch.to_pylist()
 
-    words = [plain_name(reading.options.word_column)] if reading.options.word_column else WORD_NAMES
-    if reading.options.text_column or not any(plain_name(name) in words for name in scalars):
-        return read_records(enumerate(records(), start=1), reading)
-    rows = (tuple("" if record[name] is None else str(record[name]) for name in scalars) for record in records())
-    return read_table(enumerate(chain([tuple(scalars)], rows)), reading)
+    return read_objects(records(), reading)

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 
 from spansieve.core.document import MAX_CHARACTERS, Document
-from spansieve.core.errors import InputError
 from spansieve.formats.reading import Reading
 from spansieve.formats.source import Source
 
 
 def read_plain(source: Source, reading: Reading) -> Iterator[Document]:
     if source.magic.count(0) * 100 > len(source.magic) and source.first_line().count("\0") > 1:
-        raise InputError(f"{source.name}: this is a binary file of an unknown kind. Save it as UTF-8 text.")
+        raise source.not_text()
     if reading.options.lines:
         for number, line in enumerate(source.lines(MAX_CHARACTERS), start=1):
             yield Document(line, source=source.name, lines=(number,))

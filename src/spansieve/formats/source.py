@@ -59,6 +59,9 @@ class Source:
             return self._files.enter_context(self.path.open("rb"))
         return io.BytesIO(b"".join(chain([self.magic], self._blocks)))
 
+    def not_text(self) -> InputError:
+        return InputError(f"{self.name}: this is a binary file of an unknown kind. Save it as text, xlsx or Parquet.")
+
     def head(self) -> str:
         """The start of the text: all of it, or at least HEAD characters."""
         return self._look_ahead(lambda text: False)
@@ -147,6 +150,8 @@ class Source:
                 text = decoder.decode(block, final=not block)
             except UnicodeDecodeError as error:
                 place = f"{self.name}:{line + error.object[: error.start].count(10)}"
+                if encoding is None and b"\0\0" in block:
+                    raise self.not_text() from error
                 if encoding or not is_ascii or not _is_western(held + block):
                     raise InputError(
                         f"{place}: the bytes {error.object[error.start : error.end]!r} are not {encoding or 'utf-8'}. "

@@ -4,7 +4,7 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
@@ -13,8 +13,9 @@ from typing import Any
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
 from spansieve.formats.columns import has_tag_column
+from spansieve.formats.fields import as_record
 from spansieve.formats.layout import TEXT_NAMES, WORD_NAMES, Row, find_column, plain_name
-from spansieve.formats.native import SPAN_KEYS
+from spansieve.formats.native import SPAN_KEYS, has_text
 from spansieve.formats.reading import Reading
 from spansieve.formats.records import read_records
 from spansieve.formats.tag_values import is_integer
@@ -23,6 +24,7 @@ from spansieve.formats.word_rows import TITLE_ROWS, note_title, read_word_rows
 
 SAMPLE_ROWS = 200
 
+_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\d+""")
 _LIST = re.compile(r"""\[\s*(["'\d\[({].*)?\]""", re.DOTALL)
 
 
@@ -35,6 +37,26 @@ def read_table(rows: Iterable[Row], reading: Reading) -> Iterator[Document]:
             [(line, cells if any(cells) else ()) for line, cells in stripped], reading, expects_header=True
         )
     return read_text_rows(chain(sample, rows), reading)
+
+
+def read_objects(objects: Iterable[Any], reading: Reading) -> Iterator[Document]:
+    """Records from Parquet or Python, which can also be the rows of a table with a word each."""
+    objects = iter(objects)
+    first = list(islice(objects, 1))
+    record = first[0] if first and isinstance(first[0], Mapping) else {}
+    keys = [key for key, value in record.items() if isinstance(value, str | int | float | None)]
+    words = [plain_name(reading.options.word_column)] if reading.options.word_column else WORD_NAMES
+    if has_text(record, reading) or not any(
+        plain_name(str(key)) in words and isinstance(record[key], str) for key in keys
+    ):
+        yield from read_records(enumerate(chain(first, objects), start=1), reading)
+        return
+    rows = [(0, tuple(map(str, keys)))]
+    for number, row in enumerate(chain(first, objects), start=1):
+        values = map(as_record(row, "the row", reading.place(number)).get, keys)
+        # pandas has NaN for an empty cell, and NaN alone differs from itself.
+        rows.append((number, tuple("" if value is None or value != value else str(value) for value in values)))
+    yield from read_table(rows, reading)
 
 
 def has_word_rows(sample: Sequence[Sequence[str]], reading: Reading) -> bool:
@@ -84,7 +106,7 @@ def read_text_rows(rows: Iterable[Row], reading: Reading) -> Iterator[Document]:
 
 def _holds_lists(rows: Sequence[Sequence[str]]) -> bool:
     """As when pandas saves a column of tokens."""
-    return 2 * sum(any(len(cell) > 4 and _LIST.fullmatch(cell) for cell in cells) for cells in rows) >= len(rows) > 0
+    return 3 * sum(any(len(cell) > 6 and _LIST.fullmatch(cell) for cell in cells) for cells in rows) >= len(rows) > 0
 
 
 def _find_header(top: Sequence[Row], reading: Reading) -> tuple[int, int | None]:
@@ -122,10 +144,11 @@ def _value(key: str, cell: str, line: int, reading: Reading) -> Any:
         return []
     if not _LIST.fullmatch(cell.strip()):
         return cell
-    # NumPy prints lists without commas, and Python would join those strings into one.
-    parsers = [json.loads] if re.match(r"""\[\s*('[^']*'|"[^"]*")\s+['"]""", cell) else [json.loads, ast.literal_eval]
-    for parse in parsers:
+    spelling = cell.strip()
+    if not _ITEM.sub("", spelling[1:-1]).strip():  # NumPy prints lists without commas
+        spelling = f"[{','.join(_ITEM.findall(cell))}]"
+    for parse in (json.loads, ast.literal_eval):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError), warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return parse(cell.strip())  # type: ignore[operator]
+            return parse(spelling)
     raise InputError(f"{reading.place(line)}: {quote(key)} is {quote(cell)}. Write the list as JSON.")
