@@ -95,6 +95,11 @@ def test_the_papers_rules_drop_sentences_only_on_request(plan, caplog):
     assert len(run.dataset.train) == len(run.dataset.test) == 6 and "keep 6 of 10 sentences" in caplog.text
 
 
+def test_a_grid_wins_over_a_corpus_and_a_corpus_over_the_settings(plan):
+    runs = read_plan(plan("[[grid]]\n[[grid]]\nepochs = 9", CORPUS + "epochs = 5"), None)
+    assert [run.settings["epochs"] for run in runs] == [5, 9]
+
+
 def test_a_result_from_a_newer_spansieve_is_refused(plan, tmp_path):
     study(plan(""), tmp_path / "out")
     next((tmp_path / "out" / "runs").iterdir()).write_text(json.dumps({"format_version": 2}))
@@ -107,7 +112,7 @@ def test_a_result_from_a_newer_spansieve_is_refused(plan, tmp_path):
     [
         ("[[grid]]\n[[grid]]\nspan = 'endpoint'", r"plan.toml, .*number 2: .*Did you mean 'endpoints'"),
         ("size = 11", "has 10 training sentences"),
-        ("corpus = 'other'", "no corpus 'other'"),
+        ("[[grid]]\ncorpus = 'other'", "no corpus 'other'"),
         ("seed = []", "empty list"),
         ("[gird]", "Did you mean 'grid'"),
         ("[corpora.more]\ntrain = 'missing.txt'", r"\[corpora.more\]: .*missing.txt"),

@@ -51,36 +51,41 @@ def read_plan(path: Path, data: Path | None) -> list[Run]:
                 raise InputError(f"a plan has no section {quote(name)}. {suggest(name, _SECTIONS)}")
         if not plan.get("corpora"):
             raise InputError('there is no corpus. Add [corpora.NAME] with train = "FILE".')
-        datasets = {}
+        datasets, defaults = {}, {}
         for name, entry in _table(plan["corpora"]).items():
             place = f"[corpora.{name}]"
-            datasets[name] = read_dataset(name, _keys(entry), data or path.parent)
+            entry = _keys(entry)
+            defaults[name] = {"size": "all"} | _keys(plan.get("settings", {})) | Settings.take(entry)
+            datasets[name] = read_dataset(name, entry, data or path.parent)
         runs: dict[str, Run] = {}
         grids = plan.get("grid", [{}])
         for number, grid in enumerate(grids if isinstance(grids, list) else [grids], 1):
             place = f"[settings] or [[grid]] number {number}"
-            runs |= {run.name: run for run in _expand(_keys(plan.get("settings", {})) | _keys(grid), datasets)}
+            grid = _keys(grid)
+            for corpus in map(str, _choices("corpus", grid.pop("corpus", list(datasets)))):
+                if corpus not in datasets:
+                    raise InputError(f"there is no corpus {quote(corpus)}. {suggest(corpus, datasets)}")
+                runs |= {run.name: run for run in _expand(datasets[corpus], defaults[corpus] | grid)}
     except InputError as error:
         raise InputError(f"{path}, {place}: {error}") from error
     return list(runs.values())
 
 
-def _expand(grid: dict[str, Any], datasets: Mapping[str, Dataset]) -> Iterator[Run]:
+def _expand(dataset: Dataset, grid: dict[str, Any]) -> Iterator[Run]:
     """Any value may be a list, and every combination is a run."""
-    axes = {"corpus": list(datasets), "size": "all"} | grid
-    axes = {name: values if isinstance(values, list) else [values] for name, values in axes.items()}
-    if "decoder" in axes:
+    if "decoder" in grid:
         raise InputError("a local model is scored with every decoder, from one training. Leave decoder out.")
-    for name, values in axes.items():
-        if not values:
-            raise InputError(f"{name} is an empty list, which gives no runs. Give it a value, or leave it out.")
-    for values in product(*axes.values()):
-        settings = dict(zip(axes, values, strict=True))
-        corpus, size = str(settings.pop("corpus")), settings.pop("size")
-        if corpus not in datasets:
-            raise InputError(f"there is no corpus {quote(corpus)}. {suggest(corpus, datasets)}")
+    for values in product(*(_choices(name, value) for name, value in grid.items())):
+        settings = dict(zip(grid, values, strict=True))
+        size = dataset.checked_size(settings.pop("size"))
         Settings.of(settings)
-        yield Run(datasets[corpus], datasets[corpus].checked_size(size), settings)
+        yield Run(dataset, size, settings)
+
+
+def _choices(name: str, value: Any) -> list[Any]:
+    if value == []:
+        raise InputError(f"{name} is an empty list, which gives no runs. Give it a value, or leave it out.")
+    return value if isinstance(value, list) else [value]
 
 
 def _table(value: Any) -> dict[str, Any]:

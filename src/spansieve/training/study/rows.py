@@ -39,8 +39,13 @@ def rows_of(results: Sequence[Result]) -> list[Row]:
 
 def varying(rows: Sequence[Row], *without: str) -> list[str]:
     """The choices that tell the rows apart. Seeds are always averaged."""
-    keys = [key for key in rows[0].choices if key not in ("seed", *without)]
-    return [key for key in keys if key == "model" or len({row.choices[key] for row in rows}) > 1]
+    corpora = {row.choices["corpus"] for row in rows}
+
+    def varies(key: str) -> bool:  # a setting that only follows the corpus adds nothing to the corpus's name
+        pairs = {(row.choices["corpus"], row.choices[key]) for row in rows}
+        return key == "model" or len(pairs) > (1 if key == "corpus" else len(corpora))
+
+    return [key for key in rows[0].choices if key not in ("seed", *without) and varies(key)]
 
 
 def grouped(rows: Iterable[Row], keys: Sequence[str]) -> dict[str, list[Row]]:
