@@ -16,9 +16,9 @@ import numpy as np
 
 import spansieve
 from spansieve import Document, Entity, Recognizer
+from spansieve.core.settings import FAST_ENCODER
 from spansieve.evaluation import score
 from spansieve.text.excerpts import sentences_of
-from spansieve.training.progress import FAST_ENCODER
 
 Train = Callable[..., Recognizer]
 Documents = Sequence[Document]

@@ -52,9 +52,8 @@ def main() -> None:
         "One unbroken sentence": " ".join(filter(str.isalpha, prose.split())) + " ",
     }.items():
         once, tenfold = seconds(model, text), seconds(model, text * 10)
-        print(
-            f"{name}, {len(text.split()):,} words and ten times that: {once:.2f} and {tenfold:.2f} s ({tenfold / once:.1f}×)"
-        )
+        times = f"{once:.2f} and {tenfold:.2f} s ({tenfold / once:.1f}×)"
+        print(f"{name}, {len(text.split()):,} words and ten times that: {times}")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 """The baseline: `AutoModelForTokenClassification`, fine-tuned the usual way, on a study's plan.
 
-python benchmarks/token_classification.py PLAN.toml --out DIR [--data DIR] [--precision P]
+python benchmarks/token_classification.py PLAN.toml --out DIR [--data DIR] [--precision P] [--rate-factor F]
 
 It shares with spansieve the plan's data, epochs, batch size and rates, the rate schedule, the order of batches, the
 choice of the best epoch on dev, and the scorer. Each word's first piece gets a BIO tag; prediction is the argmax, and
-an I- that continues nothing opens an entity, as in conlleval.
+an I- that continues nothing opens an entity, as in conlleval. Where the plan gives no encoder_lr, the rate is F times
+spansieve's default for that encoder.
 """
 
 import argparse
@@ -26,6 +27,7 @@ from spansieve.evaluation import Evaluation, score
 from spansieve.nn.hardware import choose_hardware
 from spansieve.text.excerpts import sentences_of
 from spansieve.training.corpus import labels_of
+from spansieve.training.defaults import encoder_rate
 from spansieve.training.optimiser import rate_factor
 from spansieve.training.order import epoch_batches
 from spansieve.training.study.plan import Run, read_plan
@@ -145,18 +147,27 @@ def _parameter_groups(model: Any, settings: Settings) -> list[dict[str, Any]]:
     ]
 
 
+def _for_baseline(run: Run, rate_factor: float) -> Run:
+    """Runs that differ only in spansieve's model become one."""
+    config = transformers.AutoConfig.from_pretrained(Settings.of(run.settings).encoder)
+    rate = round(rate_factor * encoder_rate(config.hidden_size, config.num_hidden_layers), 8)
+    return replace(run, settings={"encoder_lr": rate} | {k: v for k, v in run.settings.items() if k != "model"})
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("plan", type=Path)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--data", type=Path)
     parser.add_argument("--precision")
+    parser.add_argument("--rate-factor", type=float, default=1.0)
     arguments = parser.parse_args()
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    runs = read_plan(arguments.plan, arguments.data)
-    if not all({"epochs", "encoder_lr"} <= set(run.settings) for run in runs):
-        parser.error("the baseline has no defaults for epochs and encoder_lr, so the plan must give them")
+    planned = [_for_baseline(run, arguments.rate_factor) for run in read_plan(arguments.plan, arguments.data)]
+    if not all("epochs" in run.settings for run in planned):
+        parser.error("the baseline has no default for epochs, so the plan must give them")
+    runs = list({run.name: run for run in planned}.values())
     run_study(runs, arguments.out, Baseline(RunOptions(precision=arguments.precision)))
 
 

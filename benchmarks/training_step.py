@@ -10,13 +10,15 @@ from time import perf_counter
 
 import torch
 
+from spansieve.core.settings import FAST_ENCODER
 from spansieve.training.corpus import read_corpus
 from spansieve.training.optimiser import Optimiser
 from spansieve.training.order import epoch_batches
-from spansieve.training.progress import FAST_ENCODER, Progress
+from spansieve.training.progress import Progress
 from spansieve.training.request import make_request
 from spansieve.training.run import prepare
 from spansieve.training.start import Shared
+from spansieve.training.team import Team
 
 
 def main() -> None:
@@ -28,7 +30,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as out:
         request = make_request(Path(out), None, {"encoder": arguments.encoder})
         corpus = read_corpus(arguments.train, None, {})
-        examples, selection = prepare(request, corpus, {}, Progress(quiet=True), Shared())
+        examples, selection = prepare(request, corpus, {}, Progress(quiet=True), Shared(), Team())
     network, settings = selection.network, selection.config.settings
     marks: list[float] = []
 
@@ -38,7 +40,7 @@ def main() -> None:
         inputs[0].register_hook(lambda _: marks.append(perf_counter()))
 
     network.head.register_forward_pre_hook(on_head)
-    optimiser = Optimiser(network, settings, arguments.steps)
+    optimiser = Optimiser(network, settings, arguments.steps, Team())
     lengths = [example.passage.widest for example in examples]
     batches = [batch for epoch in range(arguments.steps) for batch in epoch_batches(lengths, 8, 0, epoch)]
     heads, steps = [], []

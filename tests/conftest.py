@@ -10,6 +10,7 @@ from tests import tiny
 
 # Tests run side by side, and tiny networks gain nothing from more threads.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests import ONNX Runtime before spansieve can say so
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -46,6 +47,18 @@ def trained(tmp_path_factory):
 @pytest.fixture(scope="session")
 def model(trained):
     return spansieve.load(trained())
+
+
+@pytest.fixture(scope="session")
+def exported(trained, tmp_path_factory):
+    """Gives the folder of an export of the default tiny model. It loads quickly, having no need of torch."""
+
+    @cache
+    def folder(**options):
+        spansieve.export(trained(), out=(out := tmp_path_factory.mktemp("exported")), **options)
+        return out
+
+    return folder
 
 
 @pytest.fixture

@@ -1,20 +1,37 @@
 """Span-based named entity recognition."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from spansieve.core.document import Document, Entity
 from spansieve.core.errors import InputError, SpansieveError
 
 if TYPE_CHECKING:
-    from spansieve.api import Recognizer, load, read, train
+    from spansieve.api import Recognizer, distill, load, read, train
+    from spansieve.deploy.corpus import predict_corpus
+    from spansieve.deploy.export import export
+    from spansieve.deploy.push import push_to_hub
 
-__all__ = ["Document", "Entity", "InputError", "Recognizer", "SpansieveError", "load", "read", "train"]
+__all__ = [
+    "Document",
+    "Entity",
+    "InputError",
+    "Recognizer",
+    "SpansieveError",
+    "distill",
+    "export",
+    "load",
+    "predict_corpus",
+    "push_to_hub",
+    "read",
+    "train",
+]
+
+_HOMES = {"export": "deploy.export", "predict_corpus": "deploy.corpus", "push_to_hub": "deploy.push"}
 
 
 def __getattr__(name: str) -> Any:
     """Import the rest on first use, so that the command starts quickly."""
     if name not in __all__:
         raise AttributeError(f"module 'spansieve' has no attribute {name!r}")
-    from spansieve import api
-
-    return getattr(api, name)
+    return getattr(import_module(f"spansieve.{_HOMES.get(name, 'api')}"), name)

@@ -1,4 +1,4 @@
-"""`load`, `train` and `read`. Input is checked first, and torch is imported only when it is about to be used."""
+"""The public functions. Input is checked first, and torch is imported only when it is about to be used."""
 
 import os
 from collections.abc import Iterator
@@ -9,31 +9,38 @@ from typing import Any
 from spansieve import formats
 from spansieve.core.document import Document
 from spansieve.core.predict_options import RunOptions
-from spansieve.inference import folder
-from spansieve.inference.hub import download_folder, find_file
+from spansieve.core.settings import FAST_ENCODER
+from spansieve.inference import exported, folder
+from spansieve.inference.hub import Source
+from spansieve.inference.onnx_backend import OnnxBackend
 from spansieve.inference.recognizer import Recognizer
+from spansieve.inference.sources import is_export
 from spansieve.inference.tagger import read_tagger
+from spansieve.training import teaching
 from spansieve.training.corpus import read_corpus
 from spansieve.training.request import make_request
 from spansieve.training.start import Shared, start
 
-__all__ = ["Recognizer", "load", "read", "train"]
+__all__ = ["Recognizer", "distill", "load", "read", "train"]
 
 Location = str | os.PathLike[str]
 
 
-def load(model: Location, **options: Any) -> Recognizer:
-    """Load a model folder, or a Hugging Face token classifier, from disk or by its Hub name.
+def load(model: Location, *, revision: str | None = None, **options: Any) -> Recognizer:
+    """Load a model folder, an export, or a Hugging Face token classifier, from disk or by its Hub name.
 
-    The options are `device`, `threads` and `precision`.
+    `revision` is a branch, tag or commit on the Hub. The options are `device`, `threads` and `precision`.
     """
-    name, running = os.fspath(model), RunOptions.of(options)
-    if find_file(name, folder.CONFIG) is None:
-        tagger = read_tagger(name)
+    source, running = Source(os.fspath(model), revision), RunOptions.of(options)
+    if source.find(folder.CONFIG) is None:
+        tagger = read_tagger(source)
         from spansieve.nn.loading import recognizer_from_tagger
 
         return recognizer_from_tagger(tagger, running)
-    path = download_folder(name, folder.FILES)
+    if is_export(source):
+        export = exported.read_export(source.folder(exported.FILES))
+        return Recognizer(export.config, export.tokenizer, OnnxBackend(export, running))
+    path = source.folder(folder.FILES)
     stored = folder.read_model(path)
     from spansieve.nn.loading import recognizer_from_folder
 
@@ -48,6 +55,29 @@ def train(train: Any, dev: Any = None, *, out: Location, config: Location | None
     """
     request = make_request(Path(out), None if config is None else Path(config), options)
     start(request, read_corpus(train, dev, request.reading), Shared())
+    return load(Path(out).absolute(), **asdict(request.running))
+
+
+def distill(
+    teacher: Location,
+    *texts: Any,
+    out: Location,
+    gold: Any = None,
+    dev: Any = None,
+    config: Location | None = None,
+    revision: str | None = None,
+    **options: Any,
+) -> Recognizer:
+    """Train a small model into the folder `out` on texts that `teacher` labels, and return it.
+
+    `teacher` is whatever `load` takes. Each of `texts` is a file, a folder or a list of strings. `gold` is labelled
+    data to learn from as well. The rest is as for `train`.
+    """
+    request = make_request(Path(out), None if config is None else Path(config), options, encoder=FAST_ENCODER)
+    source, running = Source(os.fspath(teacher), revision, "teacher"), asdict(request.running)
+    if source.find(exported.MANIFEST):
+        running |= {"device": None, "precision": None}  # those are for the student
+    teaching.distill(request, source.name, lambda: load(teacher, revision=revision, **running), texts, gold, dev)
     return load(Path(out).absolute(), **asdict(request.running))
 
 

@@ -9,7 +9,7 @@ import transformers
 
 import spansieve
 from spansieve import InputError
-from spansieve.inference.hub import find_file
+from spansieve.inference.hub import Source
 from tests import tiny
 from tests.tiny import found
 
@@ -21,7 +21,7 @@ LEGAL = {"BIO": r"(O|B-(\w+)( I-\2)*)", "BIOES": r"(O|S-\w+|B-(\w+)( I-\2)* E-\2
 @pytest.fixture(scope="module")
 def real():
     try:
-        find_file("dslim/bert-base-NER", "config.json")
+        Source("dslim/bert-base-NER").find("config.json")
     except InputError:
         pytest.skip("needs dslim/bert-base-NER from the Hugging Face Hub")
     return spansieve.load("dslim/bert-base-NER")

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from spansieve.cli.flags import with_flags
+from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
 from spansieve.cli.reports import HtmlFlag, JsonFlag, check_page_path, report_scores
 from spansieve.core.predict_options import PredictOptions, RunOptions
 from spansieve.core.read_options import ReadOptions
@@ -14,7 +14,7 @@ from spansieve.core.read_options import ReadOptions
 @with_flags("running", RunOptions, "Hardware")
 @with_flags("predicting", PredictOptions, "Prediction")
 def evaluate(
-    model: Annotated[str, typer.Argument(help="A model folder, or a name on the Hugging Face Hub.")],
+    model: ModelArgument,
     gold: Annotated[str, typer.Argument(help="Annotated data: a file, a folder, or - for standard input.")],
     reading: dict[str, Any],
     running: dict[str, Any],
@@ -24,6 +24,7 @@ def evaluate(
     ] = None,
     as_json: JsonFlag = False,
     html: HtmlFlag = None,
+    revision: RevisionFlag = None,
 ) -> None:
     """Score a model on annotated data."""
     from spansieve.formats.inputs import read_annotated
@@ -33,7 +34,8 @@ def evaluate(
     documents = read_annotated(gold, reading)
     from spansieve.api import load
 
-    first, second = load(model, **running), None if against is None else load(against, **running)
+    first = load(model, revision=revision, **running)
+    second = None if against is None else load(against, **running)
     evaluation = first.evaluate(documents, **predicting)
     other = None if second is None else second.evaluate(documents, **predicting)
     report_scores(evaluation, other, f"{model} on {gold}", as_json, html, reading.get("strict", False))

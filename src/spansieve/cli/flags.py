@@ -10,10 +10,17 @@ import typer
 from spansieve.core.options import Options, flag, kind_of
 
 Command = Callable[..., None]
+ModelArgument = Annotated[
+    str, typer.Argument(help="A model, an export or a Hugging Face tagger: its folder, or its name on the Hub.")
+]
+RevisionFlag = Annotated[str | None, typer.Option(help="A branch, tag or commit of a model on the Hub.")]
 
 
-def with_flags(keyword: str, group: type[Options], panel: str) -> Callable[[Command], Command]:
-    """Replace a command's parameter `keyword` by one flag per option. It receives a dict of those given."""
+def with_flags(keyword: str, group: type[Options], panel: str, **defaults: Any) -> Callable[[Command], Command]:
+    """Replace a command's parameter `keyword` by one flag per option. It receives a dict of those given.
+
+    `defaults` are for the help, where the command has other defaults than the group.
+    """
 
     def decorate(command: Command) -> Command:
         def run(**arguments: Any) -> None:
@@ -25,7 +32,7 @@ def with_flags(keyword: str, group: type[Options], panel: str) -> Callable[[Comm
             for parameter in inspect.signature(command).parameters.values()
             if parameter.name != keyword and parameter.kind != parameter.VAR_KEYWORD
         ]
-        parameters = own + [_parameter(declared, panel) for declared in fields(group)]
+        parameters = own + [_parameter(each, panel, defaults.get(each.name, each.default)) for each in fields(group)]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         run.__name__, run.__doc__ = command.__name__, command.__doc__
@@ -34,15 +41,15 @@ def with_flags(keyword: str, group: type[Options], panel: str) -> Callable[[Comm
     return decorate
 
 
-def _parameter(declared: Field[Any], panel: str) -> inspect.Parameter:
+def _parameter(declared: Field[Any], panel: str, default: Any) -> inspect.Parameter:
     kind, name, help = kind_of(declared), flag(declared.name), declared.metadata["help"]
     if declared.metadata["choices"]:
         help += f" One of: {', '.join(declared.metadata['choices'])}."
-    if declared.default is True:
+    if default is True:
         name += f"/--no-{name[2:]}"
         help += " On by default."
-    elif declared.default is not None and declared.default is not False:
-        help += f" Default: {declared.default}."
+    elif default is not None and default is not False:
+        help += f" Default: {default}."
     described = typer.Option(name, help=help, rich_help_panel=panel, show_default=False)
     annotation = Annotated[(str if kind is tuple else kind) | None, described]  # type: ignore[valid-type]
     return inspect.Parameter(declared.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

@@ -8,14 +8,19 @@ import typer
 
 from spansieve.cli.check import check
 from spansieve.cli.convert import convert
+from spansieve.cli.distill import distill
 from spansieve.cli.evaluate import evaluate
+from spansieve.cli.export import export
 from spansieve.cli.predict import predict
+from spansieve.cli.predict_corpus import predict_corpus
+from spansieve.cli.push import push
 from spansieve.cli.score import score
+from spansieve.cli.serve import serve
 from spansieve.cli.study import study
 from spansieve.cli.train import train
 from spansieve.core.errors import InputError, SpansieveError
 
-COMMANDS = [train, predict, evaluate, score, check, convert, study]
+COMMANDS = [train, predict, evaluate, score, check, convert, export, distill, serve, predict_corpus, push, study]
 _INTERRUPTED = 130  # typer's exit code after Ctrl-C
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -29,7 +34,9 @@ def spansieve() -> None:
 
 
 def main() -> None:
-    logging.basicConfig(format="Warning: %(message)s")
+    # Under torchrun every process reads the same data, so one warning of it is enough.
+    is_first = os.environ.get("RANK", "0") == "0" or "LOCAL_RANK" not in os.environ
+    logging.basicConfig(format="Warning: %(message)s", level=logging.WARNING if is_first else logging.ERROR)
     try:
         app()
     except SystemExit as stop:

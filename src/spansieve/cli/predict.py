@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from spansieve.cli.flags import with_flags
+from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError
-from spansieve.core.files import replacing
 from spansieve.core.predict_options import PredictOptions, RunOptions
 from spansieve.core.read_options import ReadOptions
 
@@ -22,14 +21,16 @@ if TYPE_CHECKING:
 @with_flags("running", RunOptions, "Hardware")
 @with_flags("predicting", PredictOptions, "Prediction")
 def predict(
-    model: Annotated[str, typer.Argument(help="A model folder, or a Hugging Face tagger's name or folder.")],
+    model: ModelArgument,
     files: Annotated[list[str] | None, typer.Argument(help="Files or folders; - is standard input.")] = None,
     text: Annotated[list[str] | None, typer.Option(help="A text to tag. May be repeated.")] = None,
     out: Annotated[Path | None, typer.Option(help="Write JSON Lines to this file.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue a stopped run with the same --out.")] = False,
     readings: Annotated[int | None, typer.Option(help="Add each document's best readings, up to this many.")] = None,
     highlight: Annotated[
         bool | None, typer.Option(help="Show entities in the text, not as JSON Lines. Default: on a terminal.")
     ] = None,
+    revision: RevisionFlag = None,
     *,
     predicting: dict[str, Any],
     running: dict[str, Any],
@@ -37,23 +38,31 @@ def predict(
 ) -> None:
     """Find the entities in texts."""
     from spansieve import api, formats
+    from spansieve.inference.prediction import look_ahead_groups
+    from spansieve.inference.recognizer import fingerprint
+    from spansieve.inference.saving import save_predictions
 
     if not files and not text and sys.stdin.isatty():
         raise InputError("There is nothing to tag. Give files, --text TEXT, or - for standard input.")
     files = files or ([] if text else ["-"])
-    _check_out(out, files)
-    PredictOptions.of(predicting)
+    _check_out(out, files, resume)
+    look_ahead = PredictOptions.of(predicting).look_ahead
     sources = [formats.read_texts(file, **reading) for file in files]
     documents = chain(map(Document, text or ()), *sources)
-    recognizer = api.load(model, **running)
-    if readings is None:
-        results = recognizer.annotate(documents, **predicting)
-    else:
-        results = (_with_readings(recognizer, document, readings, predicting) for document in documents)
+    recognizer = api.load(model, revision=revision, **running)
 
-    if out is not None:
-        with replacing(out) as partial, partial.open("wb") as file:
+    def tag(documents: Iterable[Document]) -> Iterable[Document]:
+        if readings is None:
+            return recognizer.annotate(documents, **predicting)
+        return (_with_readings(recognizer, document, readings, predicting) for document in documents)
+
+    results = tag(documents)  # lazy, but it checks the options against the model
+    if out is not None and out.exists() and not out.is_file():  # a pipe or a device
+        with out.open("wb") as file:
             file.writelines(_lines(results))
+    elif out is not None:
+        job = {"model": fingerprint(recognizer), "options": predicting, "readings": readings}
+        save_predictions(look_ahead_groups(documents, look_ahead), tag, out, job, resume)
     elif highlight or (highlight is None and readings is None and sys.stdout.isatty()):
         _show(results, recognizer.labels)
     else:
@@ -62,8 +71,10 @@ def predict(
             sys.stdout.buffer.flush()
 
 
-def _check_out(out: Path | None, files: list[str]) -> None:
+def _check_out(out: Path | None, files: list[str], resume: bool) -> None:
     if out is None:
+        if resume:
+            raise InputError("--resume continues the file that --out names. Give --out, or leave --resume out.")
         return
     if out.is_dir() or not out.parent.is_dir():
         raise InputError(f"--out is {out}. Give the name of a file in a folder that exists.")

@@ -8,6 +8,9 @@ from spansieve.core.predict_options import RunOptions
 from spansieve.core.read_options import ReadOptions
 from spansieve.core.settings import Settings, TrainOptions
 
+DevFlag = Annotated[str | None, typer.Option(help="Data for choosing the best epoch. Default: a held-out share.")]
+ConfigFlag = Annotated[Path | None, typer.Option(help="A TOML file of options. Flags take precedence.")]
+
 
 @with_flags("reading", ReadOptions, "Reading")
 @with_flags("running", RunOptions, "Hardware")
@@ -16,10 +19,8 @@ from spansieve.core.settings import Settings, TrainOptions
 def train(
     data: Annotated[str, typer.Argument(metavar="TRAIN", help="Labelled data, in any supported format.")],
     out: Annotated[Path, typer.Option(help="The folder for the model.")],
-    dev: Annotated[
-        str | None, typer.Option(help="Data for choosing the best epoch. Default: a held-out share.")
-    ] = None,
-    config: Annotated[Path | None, typer.Option(help="A TOML file of options. Flags take precedence.")] = None,
+    dev: DevFlag = None,
+    config: ConfigFlag = None,
     **groups: dict[str, Any],
 ) -> None:
     """Train a model."""

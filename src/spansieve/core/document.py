@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
+from spansieve.core.display import to_html
 from spansieve.core.errors import InputError, quote
 
 Range = tuple[int, int]
@@ -81,6 +82,9 @@ class Document:
             return False
         regions = self.annotated_regions
         return regions is None or any(start < entity.end and entity.start < end for start, end in regions)
+
+    def _repr_html_(self) -> str:
+        return to_html(self.text, self.entities)
 
     def _checked_ranges(self, name: str, ranges: Iterable[Range]) -> tuple[Range, ...]:
         checked = tuple((start, end) for start, end in ranges)

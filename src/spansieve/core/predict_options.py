@@ -1,7 +1,9 @@
 """Options for running a model. None of them is saved with it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from spansieve.core.errors import InputError, quote, suggest
 from spansieve.core.options import Options, option
 from spansieve.core.settings import DECODERS
 
@@ -33,3 +35,8 @@ class PredictOptions(Options):
     look_ahead: int = option(
         1024, "The most documents read ahead to form batches. With 1, each is answered as it arrives.", at_least=1
     )
+
+    def check_labels(self, known: Sequence[str]) -> None:
+        for label in self.labels or ():
+            if label not in known:
+                raise InputError(f"The model has no label {quote(label)}. {suggest(label, known)}")

@@ -10,6 +10,7 @@ SPANS = ("endpoints", "max-pool", "conv", "conv-shared", "first-token")
 DECODERS = ("none", "greedy", "sum", "mean")
 
 MAX_WIDTH = 256
+FAST_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 _FILTERED = ("filtered-semi-crf",)
 _WITH_FILTER = ("filtered-semi-crf", "local")
@@ -38,8 +39,7 @@ class Settings(Options):
     )
     hidden_size: int = option(128, "Size of the span scorer's hidden layer; 0 gives the papers' form.", at_least=0)
     word_evidence: bool = option(True, "Support the span scores with a word tagger; off gives the papers' models.")
-    word_shape: bool = option(False, "Show the heads each word's letter case, which an uncased encoder cannot see.")
-    smoothing: float = option(0.0, "Boundary smoothing.", at_least=0, below=1)
+    word_shape: bool = option(True, "Show the heads each word's letter case, which an uncased encoder cannot see.")
     null_weight: float = option(0.4, "Weight of null spans in the local loss (beta).", above=0, at_most=1)
     free_null: bool = option(False, "Let a semi-crf's null segments be wider than one word.")
     global_loss: bool = option(True, "Train the global scores; off decodes on the filter's scores.")
@@ -59,7 +59,9 @@ class Settings(Options):
     warmup: float = option(0.1, "Share of the updates over which the rates rise.", at_least=0, below=1)
     weight_decay: float = option(0.01, "AdamW's weight decay.", at_least=0)
     clip: float = option(1.0, "The greatest gradient norm.", above=0)
-    dropout: float = option(0.1, "Dropout on the word vectors.", at_least=0, below=1)
+    dropout: float = option(
+        0.1, "Dropout on the word vectors. 0 also turns off the encoder's own.", at_least=0, below=1
+    )
     freeze_encoder: bool = option(False, "Encode each sentence once, and train only the heads.")
     holdout: float = option(0.1, "Share of the data held out when there is no dev set.", above=0, below=1)
     seed: int = option(0, "Fixes the held-out share, first weights, batch order and dropout.", at_least=0, below=2**32)

@@ -1,6 +1,5 @@
 """The HTML report."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 
 import jinja2
 
+from spansieve.core.display import showable
 from spansieve.core.document import Entity
 from spansieve.evaluation.counts import Scores
 from spansieve.evaluation.mistakes import KINDS, Mistake
@@ -19,8 +19,6 @@ MATRIX_LABELS = 30
 _CONTEXT = 70
 _LONGEST_MARK = 600
 _WIDTHS = ((1, 1), (2, 2), (3, 3), (4, 4), (5, 6), (7, 8), (9, 16), (17, None))
-# Surrogates cannot be saved, and a stray control or override would hide or reverse the text after it.
-_UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff]")
 
 
 class Excerpt(NamedTuple):
@@ -49,7 +47,7 @@ def render(title: str, figures: Mapping[str, Any], widths: Mapping[int, Scores],
         examples=examples,
         excerpt=_excerpt,
     )
-    return _UNSHOWABLE.sub("\ufffd", page)
+    return showable(page)
 
 
 def _confusion(labels: Mapping[str, Any], mistakes: Sequence[Mistake], shown: set[str]) -> Counter[tuple[Any, Any]]:

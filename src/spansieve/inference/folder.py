@@ -37,7 +37,7 @@ class StoredModel:
 def write_model(folder: Path, model: StoredModel, card: str) -> None:
     """No file is replaced until all are written, so a full disk leaves the earlier model whole."""
     texts = {
-        CONFIG: json.dumps({"format_version": FORMAT_VERSION, **asdict(model.config)}, indent=2) + "\n",
+        CONFIG: config_text(model.config),
         CARD: card,
         ENCODER: json.dumps(model.encoder, indent=2, sort_keys=True) + "\n",
         TOKENIZER: model.tokenizer.description,
@@ -48,10 +48,12 @@ def write_model(folder: Path, model: StoredModel, card: str) -> None:
         write_tensors(files.enter_context(replacing(folder / WEIGHTS)), model.weights)
 
 
+def config_text(config: ModelConfig) -> str:
+    return json.dumps({"format_version": FORMAT_VERSION, **asdict(config)}, indent=2) + "\n"
+
+
 def read_model(folder: Path) -> StoredModel:
-    config = read_config(folder)
-    with reading(folder / TOKENIZER) as path:
-        tokenizer = PieceTokenizer(path.read_text(encoding="utf-8"))
+    config, tokenizer = read_config(folder), read_tokenizer(folder)
     with reading(folder / ENCODER) as path:
         encoder = dict(json.loads(path.read_bytes()))
     if not (folder / WEIGHTS).exists():
@@ -59,6 +61,11 @@ def read_model(folder: Path) -> StoredModel:
     with reading(folder / WEIGHTS) as path:
         weights, _ = read_tensors(path)
     return StoredModel(config, tokenizer, encoder, weights)
+
+
+def read_tokenizer(folder: Path) -> PieceTokenizer:
+    with reading(folder / TOKENIZER) as path:
+        return PieceTokenizer(path.read_text(encoding="utf-8"))
 
 
 def read_config(folder: Path) -> ModelConfig:

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 import numpy as np
 
 from spansieve.core.document import Document, Entity
-from spansieve.core.errors import InputError, quote, suggest
+from spansieve.core.errors import InputError
 from spansieve.core.predict_options import PredictOptions
 from spansieve.inference.config import ModelConfig
 from spansieve.inference.constraints import Constraints
@@ -47,9 +47,7 @@ class Prediction:
 
     def __init__(self, config: ModelConfig, tokenizer: PieceTokenizer, backend: Backend, options: PredictOptions):
         self._config, self._tokenizer, self._backend, self._options = config, tokenizer, backend, options
-        for label in options.labels or ():
-            if label not in config.labels:
-                raise InputError(f"The model has no label {quote(label)}. {suggest(label, config.labels)}")
+        options.check_labels(config.labels)
         changes = {name: value for name, value in asdict(options).items() if name in _OVERRIDES and value is not None}
         if options.decoder is not None:
             changes.setdefault("nested", False)
@@ -58,17 +56,13 @@ class Prediction:
         except InputError as error:
             raise InputError(f"{error} The model is chosen when it is trained.") from None
         self._decoder = make_decoder(config, self._settings, backend.transitions())
+        self._floor = None if options.threshold is None else config.calibration.floor(options.threshold)
 
     def annotate(self, documents: Iterable[Document]) -> Iterator[Document]:
-        threshold = self._options.threshold
-        floor = None if threshold is None else self._config.calibration.floor(threshold)
-        for group in _groups(documents, self._options.look_ahead):
+        for group in look_ahead_groups(documents, self._options.look_ahead):
             works = [self.start(document) for document in group]
-            for batch in self.score(works):
-                decoded = batch.decoder.decode(batch.scores, batch.lengths, floor)
-                for work, entity in self.entities(batch, _with_additions(decoded, batch.decoder)):
-                    if threshold is None or (entity.score or 0) >= threshold:
-                        work.entities.append(entity)
+            for batch in self.score(works, candidates_only=self._floor is None):
+                self.decode(batch)
             for work in works:
                 yield replace(work.document, entities=work.entities + work.constraints.forced)
 
@@ -76,7 +70,7 @@ class Prediction:
         layout = lay_out(document, self._config.splitter)
         return Work(document, layout, Constraints(document, layout, self._config.labels, self._decoder))
 
-    def score(self, works: Sequence[Work]) -> Iterator[Scored]:
+    def score(self, works: Sequence[Work], candidates_only: bool = False) -> Iterator[Scored]:
         """Every sentence once. One with constraints comes in a batch of its own."""
         sentences, inputs = [], []
         for work in works:
@@ -84,7 +78,7 @@ class Prediction:
             pieces = DocumentPieces(text, layout, self._tokenizer, self._config.window, self._settings.context)
             sentences += [(work, sentence) for sentence in range(len(layout.sentences))]
             inputs += [(pieces, words) for words in layout.sentences]
-        for indices, scores, lengths in score_sentences(self._backend, inputs, self._config.max_width):
+        for indices, scores, lengths in score_sentences(self._backend, inputs, self._config.max_width, candidates_only):
             batch = Scored([sentences[index] for index in indices], self._decoder, scores, lengths)
             permitted = [work.constraints.permitted(sentence) for work, sentence in batch.sentences]
             if not any(permitted):
@@ -95,6 +89,13 @@ class Prediction:
                     yield alone
                 else:
                     yield Scored(alone.sentences, *self._decoder.restrict(alone.scores, permits), alone.lengths)
+
+    def decode(self, batch: Scored) -> None:
+        """Add the batch's entities to their documents."""
+        decoded = batch.decoder.decode(batch.scores, batch.lengths, self._floor)
+        for work, entity in self.entities(batch, _with_additions(decoded, batch.decoder)):
+            if (entity.score or 0) >= (self._options.threshold or 0):
+                work.entities.append(entity)
 
     def entities(self, batch: Scored, spans: Spans) -> Iterator[tuple[Work, Entity]]:
         """Entities of the wanted labels, with calibrated scores."""
@@ -136,7 +137,7 @@ def _with_additions(decoded: Decoded, decoder: Decoder) -> Spans:
     return Spans(cells[kept], chances[kept])
 
 
-def _groups(documents: Iterable[Document], most: int) -> Iterator[list[Document]]:
+def look_ahead_groups(documents: Iterable[Document], most: int) -> Iterator[list[Document]]:
     group: list[Document] = []
     size = 0
     try:

@@ -1,15 +1,18 @@
 """A loaded model, as its users see it."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, overload
 
 from spansieve import evaluation, formats
+from spansieve.core.display import Entities, EntitiesOfTexts
 from spansieve.core.document import Document, Entity, join_words
 from spansieve.core.errors import InputError, quote
 from spansieve.core.predict_options import PredictOptions
 from spansieve.core.read_options import ReadOptions
 from spansieve.inference.config import ModelConfig
 from spansieve.inference.constraints import FORBIDDEN, FORCED
+from spansieve.inference.folder import config_text
 from spansieve.inference.prediction import Prediction
 from spansieve.inference.readings import MAX_READINGS, Reading, best_readings
 from spansieve.inference.scoring import Backend
@@ -49,7 +52,7 @@ class Recognizer:
         for each text if there are several; a forbidden span may leave out its label.
         """
         documents, is_single = _documents(text, words, force, forbid)
-        results = [list(document.entities) for document in self.annotate(documents, **options)]
+        results = EntitiesOfTexts(Entities(each.entities, each.text) for each in self.annotate(documents, **options))
         return results[0] if is_single else results
 
     def annotate(self, documents: Iterable[Document | str], **options: Any) -> Iterator[Document]:
@@ -81,6 +84,17 @@ class Recognizer:
 
     def _prediction(self, options: dict[str, Any]) -> Prediction:
         return Prediction(self._config, self._tokenizer, self._backend, PredictOptions.of(options))
+
+
+def parts_of(model: Recognizer) -> tuple[ModelConfig, PieceTokenizer, Backend]:
+    """For spansieve's own use: as methods they would be public."""
+    return model._config, model._tokenizer, model._backend
+
+
+def fingerprint(model: Recognizer) -> str:
+    """Tells models apart by their configuration, which holds a trained model's data fingerprint and dev scores."""
+    facts = config_text(model._config), type(model._backend).__name__, model._backend.depends_on_batch
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:12]
 
 
 def _documents(text: Any, words: Any, force: Any, forbid: Any) -> tuple[list[Document], bool]:

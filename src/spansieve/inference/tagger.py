@@ -10,7 +10,7 @@ from spansieve.core.tags import split_tag
 from spansieve.core.tagset import TagSet
 from spansieve.inference.config import ModelConfig
 from spansieve.inference.folder import CONFIG, reading, refuse_pickles
-from spansieve.inference.hub import find_file
+from spansieve.inference.hub import Source
 from spansieve.text.splitter import Splitter
 
 # A tagger does not say how its training data was split. These rules were chosen on the CoNLL-2003 dev set.
@@ -20,14 +20,14 @@ _WINDOW = 256
 
 @dataclass(frozen=True)
 class Tagger:
-    name: str
+    source: Source
     labels: tuple[str, ...]
     tags: TagSet
     columns: list[int | None]  # for each of those tags, the checkpoint's output, if it has one
 
     def config(self, encoder_limit: int) -> ModelConfig:
         settings = Settings(
-            encoder=self.name,
+            encoder=self.source.name,
             model="crf",
             transitions=False,
             word_shape=False,
@@ -37,8 +37,8 @@ class Tagger:
         return ModelConfig(labels=self.labels, settings=settings, splitter=SPLITTER, scheme=self.tags.scheme)
 
 
-def read_tagger(name: str) -> Tagger:
-    path = find_file(name, "config.json")
+def read_tagger(source: Source) -> Tagger:
+    name, path = source.name, source.find("config.json")
     if path is None:
         raise InputError(
             f"{name} has neither {CONFIG} nor config.json, so it is no model or a damaged one. "
@@ -46,8 +46,8 @@ def read_tagger(name: str) -> Tagger:
         )
     with reading(path):
         names: dict[int, Any] = {int(n): tag for n, tag in json.loads(path.read_bytes()).get("id2label", {}).items()}
-    if not any(find_file(name, weights) for weights in ("model.safetensors", "model.safetensors.index.json")):
-        refuse_pickles(name, ["pytorch_model.bin"] if find_file(name, "pytorch_model.bin") else [])
+    if not any(source.find(weights) for weights in ("model.safetensors", "model.safetensors.index.json")):
+        refuse_pickles(name, ["pytorch_model.bin"] if source.find("pytorch_model.bin") else [])
     column_of = {split_tag(str(tag)): column for column, tag in sorted(names.items())}
     known = [tag for tag in column_of if tag is not None]
     labels = tuple(dict.fromkeys(label for _, label in known if label))
@@ -62,4 +62,4 @@ def read_tagger(name: str) -> Tagger:
         # Without B, as for some labels of IOB1 data, an entity opens with I.
         column_of.setdefault(("B", label), column_of.get(("I", label)))  # type: ignore[arg-type]
         columns += [column_of.get((prefix, label)) for prefix in tags.prefixes]
-    return Tagger(name, labels, tags, columns)
+    return Tagger(source, labels, tags, columns)

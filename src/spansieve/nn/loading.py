@@ -19,10 +19,10 @@ def recognizer_from_folder(path: Path, stored: folder.StoredModel, options: RunO
 
 
 def recognizer_from_tagger(tagger: Tagger, options: RunOptions) -> Recognizer:
-    hardware, encoder = choose_hardware(options), load_tagger(tagger.name)
+    hardware, encoder = choose_hardware(options), load_tagger(tagger.source)
     config = tagger.config(encoder.limit)
     network = Network(encoder, TaggerHead(tagger, config), hardware, config.settings)
-    return Recognizer(config, load_tokenizer(tagger.name), network)
+    return Recognizer(config, load_tokenizer(tagger.source), network)
 
 
 def restore_network(path: Path, stored: folder.StoredModel, hardware: Hardware) -> Network:

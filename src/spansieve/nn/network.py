@@ -14,11 +14,14 @@ from spansieve.nn.heads import HEADS
 from spansieve.nn.heads.base import Head, Outputs
 from spansieve.nn.pretrained import Encoder
 from spansieve.nn.shapes import WordShapes
+from spansieve.nn.transfer import candidate_scores
 from spansieve.text.batches import Batch, make_batch
 from spansieve.text.windows import Passage
 
 
 class Network(nn.Module):
+    depends_on_batch = False
+
     def __init__(self, encoder: Encoder, head: Head, hardware: Hardware, settings: Settings) -> None:
         super().__init__()
         self.encoder, self.head, self.hardware = encoder, head, hardware
@@ -32,9 +35,11 @@ class Network(nn.Module):
         return cls(encoder, HEADS[config.settings.model](encoder.size, config), hardware, config.settings)
 
     def forward(self, batch: Batch) -> Outputs:
-        words = self.word_vectors(batch)
+        return self.score_words(self.word_vectors(batch), torch.from_numpy(batch.shapes).to(self.hardware.device))
+
+    def score_words(self, words: Tensor, shapes: Tensor) -> Outputs:
         if self.shapes is not None:
-            words = words + self.shapes(torch.from_numpy(batch.shapes).to(words.device))
+            words = words + self.shapes(shapes)
         with torch.autocast(self.hardware.device.type, enabled=False):
             outputs: Outputs = self.head(self.dropout(words))
         return outputs
@@ -51,7 +56,9 @@ class Network(nn.Module):
 
     def _encode(self, batch: Batch) -> Tensor:
         arrays = batch.pieces, batch.mask, batch.firsts
-        pieces, mask, firsts = (torch.from_numpy(array).to(self.hardware.device) for array in arrays)
+        return self.encode(*(torch.from_numpy(array).to(self.hardware.device) for array in arrays))
+
+    def encode(self, pieces: Tensor, mask: Tensor, firsts: Tensor) -> Tensor:
         with self.hardware.autocast():
             vectors: Tensor = self.encoder(pieces, mask)
         return vectors.flatten(0, 1).index_select(0, firsts.flatten()).view(*firsts.shape, -1).float()
@@ -63,13 +70,15 @@ class Network(nn.Module):
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
-        self.encoder.train(mode and self._cache is None)
+        self.encoder.train(mode and self._cache is None and self.dropout.p > 0)
         return self
 
-    def scores(self, batch: Batch) -> Scores:
+    def scores(self, batch: Batch, candidates_only: bool = False) -> Scores:
         with torch.inference_mode():
-            outputs = self(batch)
-            return {name: outputs[name].contiguous().cpu().numpy() for name in self.head.decoded}
+            outputs = {name: tensor for name, tensor in self(batch).items() if name in self.head.decoded}
+            if candidates_only and "local" in outputs and self.hardware.device.type != "cpu":
+                return candidate_scores(outputs)
+            return {name: tensor.contiguous().cpu().numpy() for name, tensor in outputs.items()}
 
     def transitions(self) -> Floats:
         return self.head.transitions.detach().cpu().numpy()

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from transformers.initialization import no_init_weights
 
 from spansieve.core.errors import InputError, quote
+from spansieve.inference.hub import Source
 from spansieve.text.pieces import PieceTokenizer
 
 _USUAL_LIMIT = 512
@@ -44,16 +45,15 @@ class Encoder(nn.Module):
         return int(positions - reserved) if positions > 0 else _USUAL_LIMIT
 
 
-def load_encoder(name: str) -> Encoder:
-    with _loading(name):
-        return Encoder(transformers.AutoModel.from_pretrained(name, dtype=torch.float32, trust_remote_code=False))
+def load_encoder(source: Source) -> Encoder:
+    with _loading(source.name):
+        return Encoder(_pretrained(transformers.AutoModel, source, dtype=torch.float32))
 
 
-def load_tagger(name: str) -> Encoder:
-    with _loading(name):
-        model, report = transformers.AutoModelForTokenClassification.from_pretrained(
-            name, dtype=torch.float32, trust_remote_code=False, use_safetensors=True, output_loading_info=True
-        )
+def load_tagger(source: Source) -> Encoder:
+    with _loading(source.name):
+        kind = transformers.AutoModelForTokenClassification
+        model, report = _pretrained(kind, source, dtype=torch.float32, use_safetensors=True, output_loading_info=True)
         if report["missing_keys"]:
             raise ValueError(f"it has no weights for {min(report['missing_keys'])}")
     return Encoder(model)
@@ -66,14 +66,18 @@ def empty_encoder(configuration: Mapping[str, Any]) -> Encoder:
         return Encoder(transformers.AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False))
 
 
-def load_tokenizer(name: str) -> PieceTokenizer:
-    with _loading(name):
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+def load_tokenizer(source: Source) -> PieceTokenizer:
+    with _loading(source.name):
+        tokenizer = _pretrained(transformers.AutoTokenizer, source)
         if not hasattr(tokenizer, "backend_tokenizer"):
             raise ValueError("it has no fast tokenizer")
         if len(tokenizer) <= len(tokenizer.all_special_ids):  # what transformers builds when the files are missing
             raise ValueError("it has no tokenizer files")
         return PieceTokenizer(tokenizer.backend_tokenizer.to_str())
+
+
+def _pretrained(kind: Any, source: Source, **options: Any) -> Any:
+    return kind.from_pretrained(source.name, revision=source.revision, trust_remote_code=False, **options)
 
 
 @contextmanager

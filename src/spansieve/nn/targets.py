@@ -1,6 +1,6 @@
 """What the annotation allows, as tensors. A loss is the negative log of the probability of all that is allowed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -22,12 +22,19 @@ class Annotation:
     gold: Sequence[LabelledSpan]
     # (words, labels): where a word may be in an entity that nobody marked. Null's column is false.
     unknown: NDArray[np.bool_]
+    # A teacher's marginals. The softmax losses then learn these, and `gold`, its best path, serves the path loss alone.
+    likely: Mapping[LabelledSpan, float] | None = None
+
+    @property
+    def certain(self) -> Sequence[LabelledSpan]:
+        return self.gold if self.likely is None else ()
 
 
 @dataclass(frozen=True)
 class SpanTargets:
     gold: Tensor  # (B, N, K): each span's gold label, or 0
     allowed: Tensor  # (B, N, K, C); past a row's end every label is allowed, which costs nothing
+    likely: Tensor | None  # (B, N, K, C): a teacher's chances; the rest of the target goes to what is allowed
 
 
 def span_targets(annotations: Sequence[Annotation], max_width: int, device: torch.device) -> SpanTargets:
@@ -42,12 +49,15 @@ def span_targets(annotations: Sequence[Annotation], max_width: int, device: torc
             known = np.pad(~annotation.unknown, ((1, 0), (0, 0))).cumsum(axis=0)
             allowed[row, :length] |= known[np.minimum(ends[:length], length)] == known[:-1, None]
         allowed[row, ends > length] = True
-        for start, end, label in annotation.gold:
-            if not gold[row, start, end - start - 1]:  # a second label on one span is allowed as well
-                gold[row, start, end - start - 1] = label
-                allowed[row, start, end - start - 1] = False
+        for start, end, label in reversed(annotation.gold):
+            gold[row, start, end - start - 1] = label
+        for start, end, _ in annotation.certain:
+            allowed[row, start, end - start - 1] = False
+        for start, end, label in annotation.certain:  # a second label on one span is allowed as well
             allowed[row, start, end - start - 1, label] = True
-    return SpanTargets(torch.from_numpy(gold).to(device), torch.from_numpy(allowed).to(device))
+    cells = [((row, a, b - a - 1, label), chance) for row, (a, b, label), chance in _likely(annotations)]
+    likely = _chances(allowed.shape, cells, device)
+    return SpanTargets(torch.from_numpy(gold).to(device), torch.from_numpy(allowed).to(device), likely)
 
 
 def tag_targets(annotations: Sequence[Annotation], tags: TagSet, device: torch.device) -> Tensor:
@@ -56,10 +66,36 @@ def tag_targets(annotations: Sequence[Annotation], tags: TagSet, device: torch.d
     labels = tags.labels
     for row, annotation in enumerate(annotations):
         allowed[row, : len(annotation.unknown), 1:] = annotation.unknown[:, labels[1:]]
-        for start, end, label in annotation.gold:
+        for start, end, label in annotation.certain:
             allowed[row, start:end] = False
             allowed[row, range(start, end), tags.tags(label, end - start)] = True
     return torch.from_numpy(allowed).to(device)
+
+
+def likely_tags(annotations: Sequence[Annotation], tags: TagSet, device: torch.device) -> Tensor | None:
+    """(B, N, tags): a tag's chance is the sum of those of the spans that would give it to the word."""
+    cells = [
+        ((row, word, tag), chance)
+        for row, (start, end, label), chance in _likely(annotations)
+        for word, tag in enumerate(tags.tags(label, end - start), start)
+    ]
+    return _chances((len(annotations), max(len(each.unknown) for each in annotations), tags.size), cells, device)
+
+
+def _likely(annotations: Sequence[Annotation]) -> list[tuple[int, LabelledSpan, float]]:
+    return [(row, *item) for row, each in enumerate(annotations) for item in (each.likely or {}).items()]
+
+
+def _chances(
+    shape: tuple[int, ...], cells: Sequence[tuple[tuple[int, ...], float]], device: torch.device
+) -> Tensor | None:
+    if not cells:
+        return None
+    chances = np.zeros(shape, np.float32)
+    for cell, chance in cells:
+        chances[cell] += chance
+    # A teacher that scores each span alone can give one word more than 1 in all.
+    return torch.from_numpy(chances / np.maximum(chances.sum(-1, keepdims=True), 1)).to(device)
 
 
 def outermost(spans: Sequence[tuple[int, int, Label]]) -> list[tuple[int, int, Label]]:
@@ -73,6 +109,10 @@ def outermost(spans: Sequence[tuple[int, int, Label]]) -> list[tuple[int, int, L
     return sorted(kept)
 
 
-def allowed_loss(scores: Tensor, allowed: Tensor) -> Tensor:
-    """The negative log-probability of the allowed classes, under a softmax over the last axis."""
-    return scores.logsumexp(-1) - scores.masked_fill(~allowed, -torch.inf).logsumexp(-1)
+def softmax_loss(scores: Tensor, allowed: Tensor, likely: Tensor | None, weight: Tensor | float = 1.0) -> Tensor:
+    """Cross-entropy over the last axis, summed. What `likely` leaves goes to the allowed classes, times `weight`."""
+    total = scores.logsumexp(-1)
+    loss = weight * (total - scores.masked_fill(~allowed, -torch.inf).logsumexp(-1))
+    if likely is not None:
+        loss = (1 - likely.sum(-1)) * loss + (likely * (total[..., None] - scores)).sum(-1)
+    return loss.sum()

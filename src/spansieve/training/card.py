@@ -1,6 +1,8 @@
 """The model card."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
+from typing import Any
 
 from spansieve.evaluation import Evaluation
 from spansieve.inference.config import ModelConfig
@@ -33,7 +35,7 @@ model.predict("Your text.")
 
 It was trained on {facts["sentences"]:,} sentences with {facts["entities"]:,} entities. These exact-match scores
 are from epoch {facts["epoch"]}, on the dev set that chose that epoch, so expect somewhat lower ones on new text.
-The entities' scores are calibrated on the same set, and hold for text like it.
+The entities' scores are calibrated on the same set, and hold for text like it.{_teaching(facts)}
 
 {table(["Label", "Precision", "Recall", "F1"], results)}
 
@@ -41,3 +43,11 @@ The entities' scores are calibrated on the same set, and hold for text like it.
 
 {table(["Setting", "Value"], values)}
 """
+
+
+def _teaching(facts: Mapping[str, Any]) -> str:
+    if "teacher" not in facts:
+        return ""
+    count, teacher = facts["taught_sentences"], as_text(facts["teacher"])
+    caveat = " The dev set is part of those, so the scores show agreement with the teacher." * facts["dev_is_taught"]
+    return f"\n\nIt was distilled: {count:,} sentences were model-labelled by {teacher}.{caveat}"

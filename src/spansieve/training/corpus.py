@@ -6,7 +6,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +25,18 @@ _FEWEST_PARTS = 40  # long documents are cut until there are about this many par
 _MOST_HELD_OUT = 1500  # sentences; more would slow every epoch and tell little more
 
 
+MARGINALS = "marginals"
+
+
+class Marginals(list[tuple[int, int, str, float]]):
+    """A teacher's likely entities with their chances, under that key of `extra`. No record in a file has this type."""
+
+
 @dataclass(frozen=True)
 class Corpus:
     train: Sequence[Document]
     dev: Sequence[Document] | None
+    facts: Mapping[str, Any] = field(default_factory=dict)  # for the model card
 
     def fingerprint(self) -> str:
         """Changes whenever the data does, so that a run is never resumed on other data."""
@@ -43,7 +51,8 @@ class Corpus:
 
 
 def read_corpus(train: Any, dev: Any, reading: Mapping[str, Any]) -> Corpus:
-    corpus = Corpus(_read(train, reading, "training"), None if dev is None else _read(dev, reading, "dev"))
+    documents = read_labelled(train, reading, "training")
+    corpus = Corpus(documents, None if dev is None else read_labelled(dev, reading, "dev"))
     check_documents(corpus.train, {} if corpus.dev is None else {"dev": corpus.dev}).warn()
     return corpus
 
@@ -85,7 +94,7 @@ def hold_out(documents: Sequence[Document], splitter: Splitter, settings: Settin
     return Corpus(train, [parts[index][0] for index in sorted(held)])
 
 
-def _read(source: Any, reading: Mapping[str, Any], role: str) -> list[Document]:
+def read_labelled(source: Any, reading: Mapping[str, Any], role: str) -> list[Document]:
     documents = list(formats.read(source, **reading))
     if not any(document.entities for document in documents):
         raise InputError(

@@ -41,13 +41,13 @@ def complete_settings(
         patience=settings.patience or max(5, epochs // 3),
         max_width=settings.max_width or width,
         window=settings.window or window,
-        encoder_lr=settings.encoder_lr or _encoder_rate(encoder),
+        encoder_lr=settings.encoder_lr or encoder_rate(encoder.size, encoder.depth),
     )
 
 
-def _encoder_rate(encoder: Encoder) -> float:
+def encoder_rate(size: int, depth: int) -> float:
     """Larger encoders need smaller steps: 1.5e-4 for MiniLM-L6, 3.8e-5 for a base model, 1.7e-5 for a large one."""
-    rate = 1.5e-4 * (384 / encoder.size) ** 1.5 * (6 / encoder.depth) ** 0.5
+    rate = 1.5e-4 * (384 / size) ** 1.5 * (6 / depth) ** 0.5
     return float(f"{min(rate, 1e-3):.1e}")
 
 

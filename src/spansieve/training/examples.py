@@ -16,6 +16,7 @@ from spansieve.nn.targets import Annotation, LabelledSpan, outermost
 from spansieve.text.layout import Layout
 from spansieve.text.pieces import PieceTokenizer
 from spansieve.text.windows import PASSAGE_WORDS, DocumentPieces, Passage
+from spansieve.training.corpus import MARGINALS, Marginals
 
 logger = logging.getLogger(__name__)
 
@@ -50,10 +51,15 @@ def make_examples(
         for span in gold:
             by_start[span[0]].append(span)
             is_inside[span[0] + 1 : span[1]] = True
+        likely = _likely_spans(document, layout, config)
         for sentence in layout.sentences:
             for first, last in _stretches(sentence, is_inside):
                 own = [(a - first, b - first, label) for word in range(first, last) for a, b, label in by_start[word]]
-                examples.append(Example(pieces.passage(sentence, (first, last)), Annotation(own, unknown[first:last])))
+                soft = likely and {
+                    (a - first, b - first, c): p for (a, b, c), p in likely.items() if first <= a < b <= last
+                }
+                annotation = Annotation(own, unknown[first:last], soft)
+                examples.append(Example(pieces.passage(sentence, (first, last)), annotation))
     total = sum(len(document.entities) for document in documents)
     for reason, lost in losses.items():
         document, entity = lost[0]
@@ -89,6 +95,19 @@ def _annotate(
     for entity in entity_of.values():
         losses[_OVERLAPPING].append((document, entity))
     return gold, unknown
+
+
+def _likely_spans(document: Document, layout: Layout, config: ModelConfig) -> dict[LabelledSpan, float] | None:
+    """A teacher's marginals, for the spans that the student can reach."""
+    marginals = document.extra.get(MARGINALS)
+    if not isinstance(marginals, Marginals):
+        return None
+    spans = ((layout.span(start, end), label, chance) for start, end, label, chance in marginals)
+    return {
+        (*span, config.labels.index(label) + 1): chance
+        for span, label, chance in spans
+        if span is not None and span[1] - span[0] <= config.max_width and label in config.labels
+    }
 
 
 def _unannotated(document: Document, layout: Layout, labels: Sequence[str]) -> NDArray[np.bool_]:

@@ -33,13 +33,13 @@ class State:
 class Loop:
     def __init__(self, examples: Sequence[Example], selection: Selection, folder: RunFolder, progress: Progress):
         self._examples, self._selection = examples, selection
-        self._folder, self._progress = folder, progress
+        self._folder, self._progress, self._team = folder, progress, selection.team
         self._settings = settings = selection.config.settings
         assert settings.epochs is not None and settings.patience is not None
         self._epochs, self._patience = settings.epochs, settings.patience
         self._update_size = settings.batch_size * settings.accumulate
         self._per_epoch = math.ceil(len(examples) / self._update_size)
-        self._optimiser = Optimiser(selection.network, settings, self._epochs * self._per_epoch)
+        self._optimiser = Optimiser(selection.network, settings, self._epochs * self._per_epoch, self._team)
         self._state = State()
         self._saved_at = time.monotonic()
 
@@ -55,9 +55,11 @@ class Loop:
                 batches = epoch_batches(lengths, self._update_size, self._settings.seed, epoch)
                 for batch in batches[state.updates - epoch * self._per_epoch :]:
                     self._update(batch)
-                    if stopped() or time.monotonic() - self._saved_at >= checkpoint_seconds:
+                    is_stopped = any(self._team.gather(stopped()))
+                    if is_stopped or time.monotonic() - self._saved_at >= checkpoint_seconds:
                         self._save()
-                    if stopped():
+                    if is_stopped:
+                        self._team.gather(None)  # torchrun ends every process once one has left
                         self._progress.say(f"Stopped after update {state.updates:,}. Add --resume to continue.")
                         raise KeyboardInterrupt
                 self._end_epoch()
@@ -86,7 +88,8 @@ class Loop:
         self._measure_graph()
         state.history.append(line | scores | {"graph_sizes": state.graph_sizes})
         state.epoch_loss, state.graph_sizes = 0.0, []
-        self._folder.write_metrics(state.history)
+        if self._team.is_first:
+            self._folder.write_metrics(state.history)
         mark = " (best so far, saved)" if scores["dev_f1"] >= best else ""
         self._progress.say(
             f"Epoch {line['epoch']}/{self._epochs}: loss {line['loss']:.3f}, dev F1 {100 * scores['dev_f1']:.1f}{mark}"
@@ -119,8 +122,9 @@ class Loop:
 
     def _save(self) -> None:
         self._state.seconds += time.monotonic() - self._saved_at
-        tensors, scaler = self._optimiser.state()
-        self._folder.write_checkpoint(tensors, {"state": asdict(self._state), "scaler": scaler})
+        if self._team.is_first:
+            tensors, scaler = self._optimiser.state()
+            self._folder.write_checkpoint(tensors, {"state": asdict(self._state), "scaler": scaler})
         self._saved_at = time.monotonic()
 
     def _restore(self) -> None:

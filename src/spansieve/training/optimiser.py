@@ -14,11 +14,12 @@ from spansieve.inference.tensors import Tensors
 from spansieve.nn.network import Network
 from spansieve.text.batches import make_batch
 from spansieve.training.examples import Example
+from spansieve.training.team import Team
 
 
 class Optimiser:
-    def __init__(self, network: Network, settings: Settings, total_updates: int) -> None:
-        self._network, self._settings, self._total = network, settings, total_updates
+    def __init__(self, network: Network, settings: Settings, total_updates: int, team: Team) -> None:
+        self._network, self._settings, self._total, self._team = network, settings, total_updates, team
         self._parameters = {name: tensor for name, tensor in network.named_parameters() if tensor.requires_grad}
         groups = []
         for in_encoder, is_matrix in product((True, False), repeat=2):  # biases and norms do not decay
@@ -31,24 +32,29 @@ class Optimiser:
             groups.append({"params": tensors, "peak_lr": rate, "weight_decay": settings.weight_decay * is_matrix})
         # The network runs its encoder in half precision itself. Only float16 needs its loss scaled as well.
         needs_scaling = network.hardware.precision == torch.float16 and network.hardware.device.type == "cuda"
-        self._accelerator = Accelerator(device_placement=False, mixed_precision="fp16" if needs_scaling else "no")
+        precision = "fp16" if needs_scaling else "no"
+        self._accelerator = Accelerator(device_placement=False, mixed_precision=precision, cpu=team.on_cpus)
         self._adamw = self._accelerator.prepare(torch.optim.AdamW(groups, fused=True))
 
     def update(self, number: int, examples: Sequence[Example]) -> float:
         """Returns the loss per sentence. If that or its gradient is not finite: NaN, and the weights are unchanged."""
-        settings, network = self._settings, self._network
+        settings, network, team = self._settings, self._network, self._team
         # Dropout follows from the seed and the update's number, so a checkpoint needs no generator state.
-        torch.manual_seed(random.Random(f"{settings.seed}/update/{number}").getrandbits(63))
+        torch.manual_seed(random.Random(f"{settings.seed}/update/{number}").getrandbits(63) + team.rank)
         network.train()
         self._adamw.zero_grad()
         total = 0.0
-        for start in range(0, len(examples), settings.batch_size):
-            part = examples[start : start + settings.batch_size]
+        # A process with no share works on for nothing, so that it has the same gradients to add as the others.
+        own, weight = (team.share(examples), 1) if team.rank < len(examples) else (examples[:1], 0)
+        for start in range(0, len(own), settings.batch_size):
+            part = own[start : start + settings.batch_size]
             batch = make_batch([example.passage for example in part])
             annotations = [example.annotation for example in part]
             loss = network.head.loss(network(batch), annotations, torch.from_numpy(batch.lengths)) / len(examples)
-            self._accelerator.backward(loss)
-            total += loss.item()
+            self._accelerator.backward(loss * weight)
+            total += loss.item() * weight
+        team.sum_gradients(self._parameters.values())
+        total = sum(team.gather(total))
         norm = self._accelerator.clip_grad_norm_(self._parameters.values(), settings.clip)
         # A scaler expects the odd overflow, and skips that step itself.
         if not math.isfinite(total) or not (self._accelerator.scaler or norm.isfinite()):

@@ -11,8 +11,8 @@ from spansieve.core.options import flag
 from spansieve.core.predict_options import RunOptions
 from spansieve.core.read_options import ReadOptions
 from spansieve.core.settings import Settings, TrainOptions
-from spansieve.inference import folder
-from spansieve.inference.hub import download_folder, find_file
+from spansieve.inference import exported, folder
+from spansieve.inference.hub import Source
 from spansieve.training.run_folder import RunFolder
 
 _GROUPS = (Settings, TrainOptions, RunOptions, ReadOptions)
@@ -41,7 +41,7 @@ class Request:
     init: Path | None
 
 
-def make_request(out: Path, config: Path | None, keywords: Mapping[str, Any]) -> Request:
+def make_request(out: Path, config: Path | None, keywords: Mapping[str, Any], **defaults: Any) -> Request:
     values = _read_toml(config) | _known(keywords, "")
     training = TrainOptions(**TrainOptions.take(values))
     run_folder = RunFolder(out)
@@ -55,7 +55,9 @@ def make_request(out: Path, config: Path | None, keywords: Mapping[str, Any]) ->
         old = asdict(folder.read_config(init).settings)
         fixed = {name: old[name] for name in _FIXED_BY_INIT}
         given = {name: old[name] for name in _TAKEN_FROM_INIT} | _agreeing(given, fixed, str(init), "Leave it out.")
-    return Request(run_folder, Settings(**given), training, RunOptions(**RunOptions.take(values)), values, init)
+    return Request(
+        run_folder, Settings(**defaults | given), training, RunOptions(**RunOptions.take(values)), values, init
+    )
 
 
 def _read_toml(path: Path | None) -> dict[str, Any]:
@@ -85,9 +87,12 @@ def _agreeing(given: Mapping[str, Any], fixed: Mapping[str, Any], owner: str, re
 
 
 def _find_init(name: str, out: Path) -> Path:
-    if find_file(name, folder.CONFIG) is None:
+    source = Source(name)
+    if source.find(exported.MANIFEST) is not None:
+        raise InputError(f"--init is {quote(name)}, which is an export. Give the model that it was made from.")
+    if source.find(folder.CONFIG) is None:
         raise InputError(f"--init is {quote(name)}, which is not a spansieve model. Give other models as --encoder.")
-    path = download_folder(name, folder.FILES)
+    path = source.folder(folder.FILES)
     if path.resolve() == out.resolve():
         raise InputError(f"--init and --out are both {out}. Resuming needs the old model, so choose another --out.")
     return path

@@ -7,6 +7,7 @@ import torch
 from spansieve.core.errors import InputError, SpansieveError
 from spansieve.inference import folder
 from spansieve.inference.config import ModelConfig
+from spansieve.inference.hub import Source
 from spansieve.inference.recognizer import Recognizer
 from spansieve.nn.hardware import choose_hardware
 from spansieve.nn.loading import restore_network
@@ -24,16 +25,20 @@ from spansieve.training.progress import Progress, duration
 from spansieve.training.request import Request
 from spansieve.training.selection import Selection
 from spansieve.training.start import Shared
+from spansieve.training.team import Team
 
 
 def run(request: Request, corpus: Corpus, record: dict[str, Any], shared: Shared) -> None:
-    progress, out = Progress(request.training.quiet), request.folder.path
-    examples, selection = prepare(request, corpus, record, progress, shared)
+    team = Team.join(request.running)
+    progress, out = Progress(request.training.quiet or not team.is_first), request.folder.path
+    examples, selection = prepare(request, corpus, record, progress, shared, team)
     loop = Loop(examples, selection, request.folder, progress)
     try:
-        request.folder.begin(record, request.training.resume)
+        _begin(request, record, team)
         history = loop.run(60 * request.training.checkpoint_minutes)
-        request.folder.finish()
+        if team.is_first:
+            request.folder.finish()
+        team.gather(None)  # nobody loads the model before it is whole
     except OSError as error:
         raise SpansieveError(
             f"Cannot write to {out}: {error}. What was saved before is whole. Make room, then add --resume."
@@ -45,14 +50,24 @@ def run(request: Request, corpus: Corpus, record: dict[str, Any], shared: Shared
     )
 
 
+def _begin(request: Request, record: dict[str, Any], team: Team) -> None:
+    if any(other != record for other in team.gather(record)):
+        raise InputError("The processes were given different data or settings. Start each with the same command.")
+    if team.is_first:
+        request.folder.begin(record, request.training.resume)
+    team.gather(None)
+    if not all(team.gather(request.folder.record() is not None)):
+        raise InputError(f"--out is {request.folder.path}, which not every machine sees. Give a shared folder.")
+
+
 def prepare(
-    request: Request, corpus: Corpus, record: dict[str, Any], progress: Progress, shared: Shared
+    request: Request, corpus: Corpus, record: dict[str, Any], progress: Progress, shared: Shared, team: Team
 ) -> tuple[list[Example], Selection]:
     settings, hardware = request.settings, choose_hardware(request.running)
     torch.manual_seed(settings.seed)
     old = old_network = None
     if request.init is None:
-        tokenizer, encoder = load_tokenizer(settings.encoder), load_encoder(settings.encoder)
+        tokenizer, encoder = load_tokenizer(Source(settings.encoder)), load_encoder(Source(settings.encoder))
         if tokenizer.size > encoder.vocabulary_size:
             raise InputError(f"{settings.encoder}: its tokenizer has more pieces than its model. Use a matching pair.")
     else:
@@ -67,6 +82,7 @@ def prepare(
     total = sum(len(document.entities) for document in corpus.train)
     reachable = count_reachable(corpus.train, splitter)
     progress.say(f"From raw text, {reachable:,} of {total:,} entities ({reachable / total:.1%}) stay reachable.")
+    facts = {**corpus.facts, "request": record}
     if old is not None and old_network is not None:
         corpus = with_old_predictions(corpus, Recognizer(old, tokenizer, old_network))
     labels = tuple(dict.fromkeys([*(old.labels if old else ()), *labels_of(corpus.train)]))
@@ -75,8 +91,7 @@ def prepare(
 
     layouts = [lay_out(document, splitter) for document in corpus.train]
     settings = complete_settings(settings, corpus.train, layouts, encoder, tokenizer, old)
-    facts = {
-        "request": record,
+    facts |= {
         "sentences": sum(len(layout.sentences) for layout in layouts),
         "entities": sum(len(document.entities) for document in corpus.train),
     }
@@ -85,15 +100,16 @@ def prepare(
     network = Network.build(encoder, config, hardware)
     if old_network is not None:
         copy_weights(old_network, network)
+    place = f"{hardware.device}, {team.size} processes" if team.size > 1 else hardware.device
     progress.say(
-        f"Training {settings.model} on {settings.encoder} ({hardware.device}): {facts['sentences']:,} sentences, "
+        f"Training {settings.model} on {settings.encoder} ({place}): {facts['sentences']:,} sentences, "
         f"{len(labels)} labels, {settings.epochs} epochs."
     )
     _load_kernels(network, examples[0])
     if settings.freeze_encoder:
         network.freeze_encoder(shared.vectors_of(settings, hardware))
         _encode_all(network, examples)
-    return examples, Selection(network, config, tokenizer, corpus.dev or (), request.folder.path)
+    return examples, Selection(network, config, tokenizer, corpus.dev or (), request.folder.path, team)
 
 
 def _load_kernels(network: Network, example: Example) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from spansieve.core.errors import InputError
 from spansieve.core.files import PARTIAL_SUFFIX, replacing, write_text
 from spansieve.core.settings import TrainOptions
-from spansieve.inference import folder
+from spansieve.inference import exported, folder
 from spansieve.inference.tensors import Tensors, read_tensors, write_tensors
 
 RECORD = "unfinished.json"  # there from the start of a run until its end
@@ -30,6 +30,8 @@ class RunFolder:
         existing = next(place for place in (path, *path.absolute().parents) if place.exists())
         if not existing.is_dir():
             raise InputError(f"--out is {path}, but {existing} is a file. Give a folder.")
+        if (path / exported.MANIFEST).exists():
+            raise InputError(f"{path} holds an export, which training would spoil. Choose another --out.")
         taken = [name for name in _FILES if (path / name).exists()]
         if not taken or options.overwrite or (options.resume and self.record() is not None):
             return

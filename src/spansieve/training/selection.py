@@ -13,6 +13,7 @@ from spansieve.inference.recognizer import Recognizer
 from spansieve.nn.network import Network
 from spansieve.text.pieces import PieceTokenizer
 from spansieve.training.card import model_card
+from spansieve.training.team import Team
 
 
 @dataclass(frozen=True)
@@ -22,17 +23,19 @@ class Selection:
     tokenizer: PieceTokenizer
     dev: Sequence[Document]
     out: Path
+    team: Team
 
     def evaluate(self, epoch: int, keep_from: float) -> dict[str, float]:
         """Dev scores. The model is saved if its F1 is at least `keep_from`: a tie goes to the longer trained."""
-        predicted = list(Recognizer(self.config, self.tokenizer, self.network.eval()).annotate(self.dev))
+        model = Recognizer(self.config, self.tokenizer, self.network.eval())
+        predicted = self.team.joined(list(model.annotate(self.team.share(self.dev))))
         result = evaluation.score(self.dev, predicted)
         scores = {"dev_precision": result.precision, "dev_recall": result.recall, "dev_f1": result.f1}
-        if result.f1 >= keep_from:
+        if result.f1 >= keep_from and self.team.is_first:
             training = {**self.config.training, "epoch": epoch, **scores}
             config = replace(self.config, calibration=self._calibration(predicted), training=training)
-            model = StoredModel(config, self.tokenizer, self.network.encoder.configuration, self.network.weights())
-            write_model(self.out, model, model_card(config, result))
+            stored = StoredModel(config, self.tokenizer, self.network.encoder.configuration, self.network.weights())
+            write_model(self.out, stored, model_card(config, result))
         return scores
 
     def _calibration(self, predicted: Sequence[Document]) -> Calibration:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from spansieve.core.errors import InputError
 from spansieve.core.settings import Settings
-from spansieve.inference.hub import find_file
+from spansieve.inference.hub import Source
 from spansieve.text.splitter import Splitter
 from spansieve.training.corpus import Corpus
 from spansieve.training.request import Request
@@ -36,9 +36,17 @@ class Shared:
         return self._vectors
 
 
+def process_count() -> int:
+    """How many processes torchrun started."""
+    return int(os.environ.get("WORLD_SIZE", "1"))
+
+
+def check_alone(work: str) -> None:
+    if process_count() > 1:
+        raise InputError(f"{work} runs in one process, and several would write over each other. Start just one.")
+
+
 def start(request: Request, corpus: Corpus, shared: Shared) -> None:
-    if int(os.environ.get("WORLD_SIZE", "1")) > 1:
-        raise InputError("Training runs in one process, and several would write over each other. Start just one.")
     out = request.folder.path
     record = {"settings": asdict(request.settings), "data": corpus.fingerprint()}
     earlier = request.folder.record() if request.training.resume else None
@@ -47,9 +55,13 @@ def start(request: Request, corpus: Corpus, shared: Shared) -> None:
     if earlier is not None and request.folder.is_finished():
         logger.warning(f"The run in {out} has already finished, so there is nothing to resume.")
         return
-    encoder = request.settings.encoder
-    if request.init is None and find_file(encoder, "config.json", role="encoder") is None:
-        raise InputError(f"The encoder {encoder} has no config.json. If it is a spansieve model, give it as --init.")
+    check_encoder(request)
     from spansieve.training.run import run
 
     run(request, corpus, record, shared)
+
+
+def check_encoder(request: Request) -> None:
+    encoder = request.settings.encoder
+    if request.init is None and Source(encoder, role="encoder").find("config.json") is None:
+        raise InputError(f"The encoder {encoder} has no config.json. If it is a spansieve model, give it as --init.")

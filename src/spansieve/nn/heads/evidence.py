@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from spansieve.core.tagset import TagSet
 from spansieve.nn.spans.base import ahead
-from spansieve.nn.targets import Annotation, allowed_loss, outermost, tag_targets
+from spansieve.nn.targets import Annotation, likely_tags, outermost, softmax_loss, tag_targets
 
 _LEAST_NULL = 1e-4  # the probability left for null rounds to zero once the tagger is sure
 
@@ -35,7 +35,9 @@ class WordEvidence(nn.Module):
         return tags, torch.cat([null, spans], dim=-1)
 
     def loss(self, tags: Tensor, annotations: Sequence[Annotation]) -> Tensor:
-        targets = []
+        if len(self.layers) > 1:  # marginals do not say to which layer a span belongs
+            annotations = [replace(each, likely=None) for each in annotations]
+        targets, likely = [], likely_tags(annotations, self.tags, tags.device)
         for _ in self.layers:
             layer = [replace(each, gold=outermost(each.gold)) for each in annotations]
             targets.append(tag_targets(layer, self.tags, tags.device))
@@ -44,7 +46,7 @@ class WordEvidence(nn.Module):
                 replace(each, gold=[span for span in each.gold if span[:2] not in spans])
                 for each, spans in zip(annotations, taken, strict=True)
             ]
-        return allowed_loss(tags, torch.stack(targets, dim=2)).sum()
+        return softmax_loss(tags, torch.stack(targets, dim=2), None if likely is None else likely[:, :, None])
 
     def _along_spans(self, tags: Tensor) -> Tensor:
         """Sum S, or B I… E, along each span."""

@@ -29,7 +29,7 @@ class FilteredHead(SpanHead):
         return {"local": local, "global": own if evidence is None else own + odds}
 
     def span_loss(self, outputs: Outputs, targets: SpanTargets, lengths: Tensor) -> Tensor:
-        loss = local_loss(outputs["local"], targets, self.settings.null_weight, self.settings.smoothing)
+        loss = local_loss(outputs["local"], targets, self.settings.null_weight)
         if not self.is_global:
             return loss
         return (

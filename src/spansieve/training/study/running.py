@@ -10,6 +10,7 @@ from typing import Protocol
 
 from spansieve.core.errors import InputError, SpansieveError
 from spansieve.training.progress import duration
+from spansieve.training.start import check_alone
 from spansieve.training.study.plan import Run
 from spansieve.training.study.report import write_report
 from spansieve.training.study.results import Result, Results
@@ -26,6 +27,7 @@ class Measuring(Protocol):
 
 def run_study(runs: Sequence[Run], out: Path, measurer: Measuring) -> None:
     """Make the runs that have no stored result yet. The report is written even if the study is stopped."""
+    check_alone("A study")
     results, failed = Results(out), 0
     try:
         (out / "runs").mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,25 @@
+from typing import Any
+
+from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
+from spansieve.core.deploy_options import ServeOptions
+from spansieve.core.predict_options import PredictOptions, RunOptions
+
+
+@with_flags("running", RunOptions, "Hardware")
+@with_flags("predicting", PredictOptions, "Prediction")
+@with_flags("serving", ServeOptions, "Server")
+def serve(
+    model: ModelArgument,
+    revision: RevisionFlag = None,
+    *,
+    serving: dict[str, Any],
+    predicting: dict[str, Any],
+    running: dict[str, Any],
+) -> None:
+    """Answer requests over HTTP, with a page to try the model. SPANSIEVE_TOKEN, if set, is required as bearer token."""
+    from spansieve import api
+    from spansieve.deploy.server.running import serve
+
+    serve(
+        lambda: api.load(model, revision=revision, **running), PredictOptions.of(predicting), ServeOptions.of(serving)
+    )

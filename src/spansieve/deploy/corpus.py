@@ -1,0 +1,142 @@
+"""Prediction over a large corpus, on Ray Data."""
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from spansieve import api
+from spansieve.core.deploy_options import CorpusOptions
+from spansieve.core.errors import InputError, SpansieveError, import_extra, quote
+from spansieve.core.predict_options import PredictOptions, RunOptions
+
+logger = logging.getLogger(__name__)
+
+_SUFFIXES = (".parquet", ".jsonl", ".ndjson", ".json", ".jsonl.gz", ".ndjson.gz", ".json.gz")
+_SHOWN_FAILURES = 20
+_BLOCKS_A_WORKER, _SMALLEST_BLOCK, _LARGEST_BLOCK = 8, 16_000, 4_000_000
+# Reading and writing cost little beside the model. If they asked for a CPU, workers on every CPU would starve them.
+_LIGHT = {"num_cpus": 0}
+_FINISHED = "_SUCCESS"  # the usual mark; readers of Parquet folders pass over names that start with an underscore
+
+
+@dataclass(frozen=True)
+class CorpusReport:
+    records: int
+    failed: int  # their rows have an `error`
+
+
+def predict_corpus(model: api.Location, *inputs: api.Location, out: api.Location, **options: Any) -> CorpusReport:
+    """Tag files or folders of JSON Lines or Parquet, with one model in each worker, into a new folder of Parquet.
+
+    The options are those of `spansieve predict-corpus --help`, with underscores. If Ray is running already, it is used.
+    """
+    revision, running, predicting = (
+        options.pop("revision", None),
+        RunOptions.take(options),
+        PredictOptions.take(options),
+    )
+    chosen, out = CorpusOptions.of(options), Path(out).absolute()
+    files = _input_files(inputs)
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"--out is {out}, which is not an empty folder. New rows would mix with it: choose another.")
+    threads = RunOptions.of(running).threads or 1
+    name = str(Path(model).absolute()) if Path(model).is_dir() else os.fspath(model)
+    with _ray(chosen.address) as ray:
+        from spansieve.deploy import corpus_rows as rows
+
+        api.load(name, revision=revision).annotate([], **predicting)  # fail here, not in every worker
+        loading = {"device": "cpu", **running, "threads": threads, "revision": revision}
+        on_gpu = str(loading["device"]).startswith("cuda")
+        workers = _worker_count(ray.cluster_resources(), chosen.workers, threads, on_gpu)
+        paths = ray.data.from_items(files, override_num_blocks=len(files))
+        records = paths.map_batches(rows.read_records, batch_size=1, batch_format="pyarrow", **_LIGHT)
+        tagged = records.map_batches(
+            rows.Worker,
+            fn_constructor_args=(name, loading, predicting, chosen.text_column),
+            compute=ray.data.ActorPoolStrategy(size=workers),
+            batch_size=rows.ROWS,
+            batch_format="pyarrow",
+            num_cpus=threads,
+            num_gpus=int(on_gpu),
+        )
+        tagged.context.target_max_block_size = _block_bytes(files, workers)
+        try:
+            out.mkdir(parents=True, exist_ok=True)
+            tagged.write_parquet(str(out), ray_remote_args=_LIGHT)
+        except ray.exceptions.RayError as error:
+            cause = str(error).strip().splitlines()[-1]
+            raise SpansieveError(f"The job failed, and {out} is incomplete: {cause}") from error
+    (out / _FINISHED).touch()
+    return _report(out)
+
+
+def _input_files(inputs: Sequence[api.Location]) -> list[str]:
+    files = []
+    for path in (Path(each).absolute() for each in inputs):
+        if not path.exists():
+            raise InputError(f"{path} does not exist. Give files or folders that every machine sees.")
+        inner = (file for file in sorted(path.rglob("*")) if file.is_file())
+        seen = (file for file in inner if not any(part.startswith((".", "_")) for part in file.relative_to(path).parts))
+        files += list(seen) if path.is_dir() else [path]
+    names = list(dict.fromkeys(map(str, files)))
+    if not names:
+        raise InputError("There are no files to tag. Give JSON Lines or Parquet files, or folders of them.")
+    if others := [name for name in names if not name.lower().endswith(_SUFFIXES)]:
+        raise InputError(f"{others[0]} is not named .jsonl, .jsonl.gz or .parquet. Rename, convert or move it.")
+    return names
+
+
+@contextmanager
+def _ray(address: str | None) -> Iterator[Any]:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    if address is None:  # despite its name, this makes Ray use loopback on any system; it is read on import
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    import_extra("ray.data", "ray", "Prediction over a corpus")
+    import ray
+
+    if ray.is_initialized():
+        yield ray
+        return
+    try:
+        ray.init(address or "local", include_dashboard=None if address else False, logging_level=logging.WARNING)
+    except (ConnectionError, ValueError) as error:
+        raise InputError(
+            f"Cannot start or join Ray at {quote(address or 'local')}: {error} Check --address."
+        ) from error
+    try:
+        yield ray
+    finally:
+        ray.shutdown()
+
+
+def _worker_count(resources: dict[str, float], wanted: int | None, threads: int, on_gpu: bool) -> int:
+    room = int(resources.get("CPU", 0) // threads)
+    room = min(room, int(resources.get("GPU", 0))) if on_gpu else room
+    if (wanted or 1) > room:  # Ray would wait for ever
+        raise InputError(
+            f"The cluster has room for {room} workers of {threads} threads{' and a GPU' * on_gpu}, not {wanted or 1}. "
+            "Lower --workers or --threads."
+        )
+    return wanted or room
+
+
+def _block_bytes(files: Sequence[str], workers: int) -> int:
+    """A block is one worker's task. Ray's usual 128 MB would be hours of work, and leave the other workers idle."""
+    share = sum(Path(file).stat().st_size for file in files) // (_BLOCKS_A_WORKER * workers)
+    return min(max(share, _SMALLEST_BLOCK), _LARGEST_BLOCK)
+
+
+def _report(out: Path) -> CorpusReport:
+    from pyarrow import dataset
+
+    from spansieve.deploy.corpus_rows import SCHEMA
+
+    written = dataset.dataset(out, SCHEMA)
+    failures = written.scanner(columns=["id", "source", "error"], filter=dataset.field("error").is_valid())
+    for row in failures.head(_SHOWN_FAILURES).to_pylist():
+        logger.warning(f"{row['source']}{'' if row['id'] is None else ', id ' + quote(row['id'])}: {row['error']}")
+    return CorpusReport(written.count_rows(), written.count_rows(filter=dataset.field("error").is_valid()))

@@ -1,0 +1,131 @@
+"""Exporting a model to a folder that predicts without torch."""
+
+import logging
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from spansieve import api, formats
+from spansieve.core.deploy_options import ExportOptions
+from spansieve.core.errors import InputError, import_extra
+from spansieve.core.read_options import ReadOptions
+from spansieve.deploy.export_check import ExportReport, check_float, check_int8
+from spansieve.inference import exported, folder
+from spansieve.inference.hub import Source
+from spansieve.inference.onnx_backend import import_runtime
+from spansieve.inference.recognizer import Recognizer, parts_of
+from spansieve.training.markdown import as_text
+
+logger = logging.getLogger(__name__)
+
+_NEEDED = ("jinja2", "numba", "numpy", "onnxruntime", "regex", "rich", "safetensors", "tokenizers", "typer", "filelock")
+_FEW_ENTITIES = 20
+
+
+def export(model: api.Location, *, out: api.Location, dev: Any = None, **options: Any) -> ExportReport:
+    """Write a model, or a Hugging Face token classifier, to the folder `out` as ONNX, and compare it with the original.
+
+    `dev` is whatever `read` takes. The options are those of `spansieve export --help`, with underscores.
+    """
+    reading, revision = ReadOptions.take(options), options.pop("revision", None)
+    chosen, source, out = ExportOptions.of(options), Source(os.fspath(model), revision), Path(out)
+    _check_out(out, chosen.overwrite)
+    if source.find(exported.MANIFEST):
+        raise InputError(f"{source.name} is an export already. Give the model that it was made from.")
+    documents = [] if dev is None else list(formats.read(dev, **reading))
+    if dev is not None and not any(document.entities for document in documents):
+        raise InputError("The dev data has no entities, so it cannot show a change in F1. Give labelled data.")
+    import_runtime("Exporting")
+    for module in ("onnx", "onnxscript"):
+        import_extra(module, "onnx", "Exporting")
+    original = api.load(model, device="cpu", revision=revision)
+    out.absolute().parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{out.name}.", dir=out.absolute().parent) as work:
+        made = Path(work) / "float"
+        report = check_float(original, _write_float(original, made), [] if chosen.int8 else documents)
+        if chosen.int8:
+            quantised = _write_int8(original, made, made := Path(work) / "int8")
+            report = check_int8(original, quantised, documents, chosen.tolerance)
+        (made / exported.REQUIREMENTS).write_text(_requirements(), encoding="utf-8")
+        (made / folder.CARD).write_text(_card(original.labels, chosen.int8, report), "utf-8", "backslashreplace")
+        _move(made, out)
+    if chosen.int8 and not documents and report.entities < _FEW_ENTITIES:
+        logger.warning("The model finds few entities in the English sample text, so give --dev for a real check.")
+    return report
+
+
+def _check_out(out: Path, overwrite: bool) -> None:
+    if out.exists() and not out.is_dir():
+        raise InputError(f"--out is {out}, which is a file. Give a folder.")
+    if (out / exported.MANIFEST).exists():
+        if not overwrite:
+            raise InputError(f"{out} already holds an export. Choose another --out, or add --overwrite to replace it.")
+    elif taken := [name for name in exported.FILES if (out / name).exists()]:
+        raise InputError(f"{out} is no export, and its {taken[0]} would be lost. Choose another --out.")
+
+
+def _write_float(original: Recognizer, path: Path) -> Recognizer:
+    from spansieve.deploy.onnx_graph import write_graph
+    from spansieve.nn.network import Network
+
+    _, _, network = parts_of(original)
+    assert isinstance(network, Network)
+    path.mkdir()
+    write_graph(network, path / exported.GRAPH)
+    return _complete(original, path, int8=False)
+
+
+def _write_int8(original: Recognizer, source: Path, path: Path) -> Recognizer:
+    from spansieve.deploy.onnx_graph import quantise
+
+    path.mkdir()
+    quantise(source / exported.GRAPH, path / exported.GRAPH)
+    return _complete(original, path, int8=True)
+
+
+def _complete(original: Recognizer, path: Path, int8: bool) -> Recognizer:
+    config, tokenizer, network = parts_of(original)
+    exported.write_export(exported.ExportedModel(path, config, tokenizer, network.transitions(), int8))
+    return api.load(path)
+
+
+def _move(made: Path, out: Path) -> None:
+    out.mkdir(exist_ok=True)
+    for name in exported.FILES:
+        if (made / name).exists():
+            shutil.move(made / name, out / name)
+        else:
+            (out / name).unlink(missing_ok=True)
+
+
+def _requirements() -> str:
+    """spansieve's own version ranges, for the libraries that prediction needs."""
+    ranges = {re.split(r"[^\w-]", line)[0]: line.partition(";")[0] for line in metadata.requires("spansieve") or ()}
+    return "".join(f"{ranges[name].strip()}\n" for name in sorted(_NEEDED))
+
+
+def _card(labels: Sequence[str], int8: bool, report: ExportReport) -> str:
+    return f"""---
+library_name: spansieve
+pipeline_tag: token-classification
+tags: [named-entity-recognition, onnx]
+---
+
+# An exported spansieve entity recogniser
+
+It finds: {", ".join(map(as_text, labels))}. Its encoder runs in {"int8" if int8 else "float32"}. {report}
+
+It needs neither torch nor transformers. Install `requirements.txt`, and then spansieve with `pip install --no-deps`.
+
+```python
+import spansieve
+
+model = spansieve.load("this-folder")
+model.predict("Your text.")
+```
+"""

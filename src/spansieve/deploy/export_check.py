@@ -1,0 +1,116 @@
+"""Comparing an export with its original."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib.resources import files
+
+from spansieve import evaluation, formats
+from spansieve.core.document import Document, Entity
+from spansieve.core.errors import SpansieveError, quote
+from spansieve.core.options import flag
+from spansieve.inference.recognizer import Recognizer
+from spansieve.text.windows import PASSAGE_WORDS
+
+_SCORE_TOLERANCE = 0.01
+SURE = 0.9
+MOST_SURE_LOST = 0.05
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    """`agreement` is the export's F1 with the original's entities as gold. The other two need a dev set."""
+
+    agreement: float
+    entities: int  # how many the original found, which says what `agreement` is worth
+    original_f1: float | None = None
+    exported_f1: float | None = None
+
+    def __str__(self) -> str:
+        text = f"Agreement with the original: F1 {100 * self.agreement:.2f}, over {self.entities:,} entities."
+        if self.original_f1 is None or self.exported_f1 is None:
+            return text
+        before, after = 100 * self.original_f1, 100 * self.exported_f1
+        return f"{text} Dev F1 goes from {before:.2f} to {after:.2f} ({after - before:+.2f})."
+
+
+def sample_documents() -> list[Document]:
+    """Sentences of many lengths, then a lone word and a sentence of several windows and passages."""
+    sentences = [Document(each.text) for each in formats.read(str(files("spansieve") / "example" / "test.jsonl"))]
+    words = [word for each in sentences for word in each.text.split() if word.isalpha()]
+    return [*sentences, Document("Oslo"), Document(" ".join(words[: PASSAGE_WORDS + 30]))]
+
+
+def check_float(original: Recognizer, export: Recognizer, dev: Sequence[Document]) -> ExportReport:
+    """Fails unless entities and scores are the same, in batches and for a text alone."""
+    samples = sample_documents()
+    # Few entities may be found in text of another domain. With threshold 0, every sentence has some to compare.
+    for documents, options in (
+        ([*samples, *dev], {}),
+        (samples[-2:-1], {"threshold": 0}),
+        (samples[:1], {"threshold": 0}),
+    ):
+        expected, found = (list(model.annotate(documents, **options)) for model in (original, export))
+        for before, after in zip(expected, found, strict=True):
+            _check_same(before, after, _SCORE_TOLERANCE if options else 0)
+        if not options:
+            report = _report(expected, found, dev)
+    return report
+
+
+def check_int8(original: Recognizer, export: Recognizer, dev: Sequence[Document], tolerance: float) -> ExportReport:
+    """Fails if dev F1 falls by more than `tolerance` points; or without a dev set, if many sure entities are lost."""
+    expected, found = (list(model.annotate(dev or sample_documents())) for model in (original, export))
+    report = _report(expected, found, dev)
+    if report.original_f1 is not None and report.exported_f1 is not None:
+        if 100 * (report.original_f1 - report.exported_f1) > tolerance:
+            raise SpansieveError(
+                f"{report} That is a loss of more than {tolerance:g} points, so nothing was written. "
+                f"Export without --int8, or raise {flag('tolerance')}."
+            )
+        return report
+    kept = [
+        _place(entity) in map(_place, after.entities)
+        for before, after in zip(expected, found, strict=True)
+        for entity in before.entities
+        if (entity.score or 0) >= SURE
+    ]
+    if kept.count(False) > max(1, MOST_SURE_LOST * len(kept)):
+        raise SpansieveError(
+            f"{report} On sample text, int8 loses {kept.count(False)} of the {len(kept)} entities that score at least "
+            f"{SURE}, and the limit is {MOST_SURE_LOST:.0%}. Nothing was written. Give --dev to judge it on your data."
+        )
+    return report
+
+
+def _check_same(before: Document, after: Document, floor: float) -> None:
+    """An entity that scores under `floor` may be missing on one side, since rounding decides among such."""
+    scores = [{_place(entity): entity.score or 0.0 for entity in each.entities} for each in (before, after)]
+    for place in sorted({*scores[0], *scores[1]}):
+        one, other = (side.get(place) for side in scores)
+        if one is not None and other is not None:
+            differs = abs(one - other) > _SCORE_TOLERANCE
+        else:
+            differs = (one or other or 0.0) >= floor
+        if differs:
+            start, end, label = place
+            shown = ["is not found" if score is None else f"scores {score:.3f}" for score in (one, other)]
+            raise SpansieveError(
+                f"The export's predictions differ from the original's, so nothing was written. "
+                f"In {quote(before.text)}, "
+                f"{quote(before.text[start:end])} as {quote(label)} {shown[0]} before and {shown[1]} after."
+            )
+
+
+def _report(expected: list[Document], found: list[Document], dev: Sequence[Document]) -> ExportReport:
+    entities = sum(len(document.entities) for document in expected)
+    is_empty = not entities and not any(document.entities for document in found)
+    whole = [replace(each, annotated_labels=None, annotated_regions=None) for each in expected]
+    report = ExportReport(1.0 if is_empty else evaluation.score(whole, found).f1, entities)
+    if not dev:
+        return report
+    before, after = (evaluation.score(dev, documents[-len(dev) :]).f1 for documents in (expected, found))
+    return replace(report, original_f1=before, exported_f1=after)
+
+
+def _place(entity: Entity) -> tuple[int, int, str]:
+    return entity.start, entity.end, entity.label

@@ -1,0 +1,94 @@
+"""A torch network as an ONNX graph, in float32 or with an int8 encoder."""
+
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import onnx
+import torch
+from onnxruntime.quantization import QuantType, quantize_dynamic
+from torch import Tensor, nn
+
+from spansieve.core.errors import SpansieveError
+from spansieve.inference.exported import INPUTS, LARGE_WEIGHTS
+from spansieve.nn.network import Network
+
+_OPSET = 20  # the first with GELU as one operator
+
+
+class _FromArrays(nn.Module):
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, pieces: Tensor, mask: Tensor, firsts: Tensor, shapes: Tensor) -> tuple[Tensor, ...]:
+        outputs = self.network.score_words(self.network.encode(pieces, mask, firsts), shapes)
+        # A copy gives each output a name of its own, even where two are one tensor.
+        return tuple(outputs[name].clone() for name in self.network.head.decoded)
+
+
+def write_graph(network: Network, path: Path) -> None:
+    # Four different sizes, none of them 1, or the exporter would take them for equal or fixed.
+    pieces, words = torch.zeros(3, 7, dtype=torch.long), torch.zeros(2, 5, dtype=torch.long)
+    mask = torch.ones_like(pieces)
+    mask[0, -1] = 0
+    by_piece, by_word = {0: "windows", 1: "pieces"}, {0: "passages", 1: "words"}
+    with _quietly():
+        try:
+            program = torch.onnx.export(
+                _FromArrays(network).eval(),
+                (pieces, mask, words, words.clone()),
+                input_names=INPUTS,
+                output_names=network.head.decoded,
+                dynamic_shapes=(by_piece, by_piece, by_word, by_word),
+                opset_version=_OPSET,
+                verbose=False,
+            )
+        except torch.onnx.OnnxExporterError as error:
+            cause = " ".join(str(error.__cause__ or error).split())[:300]
+            raise SpansieveError(f"torch cannot export this model's encoder to ONNX: {cause}") from error
+        assert program is not None
+        for node in program.model.graph.all_nodes():
+            node.metadata_props.clear()  # stack traces, with the paths of the machine that exported
+        program.save(path, external_data=False)
+
+
+def quantise(source: Path, path: Path) -> None:
+    """The encoder's weight matrices become int8. The heads and the embeddings stay float32."""
+    graph = onnx.load(source)
+    del graph.graph.value_info[:]  # the quantiser infers shapes itself, and stops at any that it sees differently
+    with _quietly():
+        quantize_dynamic(
+            graph,
+            path,
+            op_types_to_quantize=["MatMul"],
+            nodes_to_exclude=_head_nodes(graph.graph),
+            weight_type=QuantType.QInt8,
+            per_channel=True,
+            reduce_range=True,  # 7-bit weights: without VNNI, sums of 8-bit products overflow and F1 falls to nothing
+            use_external_data_format=(source.parent / LARGE_WEIGHTS).exists(),
+        )
+
+
+def _head_nodes(graph: onnx.GraphProto) -> list[str]:
+    """The heads are all that comes after the words' vectors are picked out. Nodes are stored in running order."""
+    values, names = {"firsts"}, []
+    for node in graph.node:
+        if not values.isdisjoint(node.input):
+            values.update(node.output)
+            names.append(node.name)
+    return names
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The exporter reports on its own workings. Whether the result is right is checked afterwards."""
+    previous = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(previous)

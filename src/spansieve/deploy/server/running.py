@@ -1,0 +1,59 @@
+"""Starting the server."""
+
+import ipaddress
+import logging
+import os
+import signal
+import socket
+import sys
+from collections.abc import Callable
+
+from spansieve.core.deploy_options import TOKEN_VARIABLE, ServeOptions
+from spansieve.core.errors import InputError, import_extra, quote
+from spansieve.core.predict_options import PredictOptions
+from spansieve.inference.recognizer import Recognizer
+
+logger = logging.getLogger(__name__)
+
+
+def serve(load: Callable[[], Recognizer], defaults: PredictOptions, options: ServeOptions) -> None:
+    """Runs until SIGTERM or Ctrl-C, and then finishes the requests in flight."""
+    import_extra("fastapi", "serve", "The server")
+    uvicorn = import_extra("uvicorn", "serve", "The server")
+    from spansieve.deploy.server.app import make_app
+
+    token = os.environ.get(TOKEN_VARIABLE)
+    if token is not None and not (token := token.strip()):
+        raise InputError(f"{TOKEN_VARIABLE} is set but empty. Give it a value, or unset it to serve without a token.")
+    # Bound first, so that a taken port is reported at once. It refuses connections until the model is warm.
+    with _bound(options) as listener:
+        host, port = listener.getsockname()[:2]
+        if token is None and not ipaddress.ip_address(host).is_loopback:
+            logger.warning(f"Anyone who can reach {host} can use the model. Set {TOKEN_VARIABLE} to require a token.")
+        app = make_app(load(), defaults, options, token)
+        # No access log: a careless client could put text into a URL.
+        server = uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, ws="none"))
+        # uvicorn raises the signal again once it has shut down. A clean stop should exit with 0.
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(stop, lambda *_: setattr(server, "should_exit", True))
+        listener.listen(server.config.backlog)
+        print(f"Serving on http://{f'[{host}]' if ':' in host else host}:{port}", file=sys.stderr, flush=True)
+        server.run([listener])
+
+
+def _bound(options: ServeOptions) -> socket.socket:
+    family = socket.AF_INET6 if ":" in options.host else socket.AF_INET
+    # asyncio turns off Nagle's delay only where the protocol is named.
+    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    try:
+        if not options.host:
+            raise OSError("the host is empty")
+        if os.name == "posix":
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((options.host, options.port))
+    except (OSError, TypeError) as error:
+        listener.close()
+        raise InputError(
+            f"Cannot listen on {quote(options.host)}, port {options.port}: {error}. Choose another --host or --port."
+        ) from error
+    return listener

@@ -1,0 +1,126 @@
+"""The spaCy component. spaCy finds it through an entry point, so importing this must stay cheap."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span, SpanGroup
+from spacy.util import filter_spans, minibatch
+
+from spansieve.core.document import Document, Entity
+from spansieve.core.errors import InputError, SpansieveError, quote
+
+if TYPE_CHECKING:
+    from spansieve.api import Recognizer
+
+_STORED = "model"
+
+
+@Language.factory(
+    "spansieve",
+    default_config={"model": None, "revision": None, "options": {}, "spans_key": "sc"},
+    assigns=["doc.ents", "doc.spans"],
+    retokenizes=True,
+)
+def make_component(
+    nlp: Language, name: str, model: str | None, revision: str | None, options: dict[str, Any], spans_key: str
+) -> "Component":
+    if model is None:
+        raise InputError('The component needs a model: nlp.add_pipe("spansieve", config={"model": "my-model"})')
+    return Component(model, revision, options, spans_key)
+
+
+class Component:
+    """The model is loaded on first use: `spacy.load` builds the component before it says where its files are."""
+
+    def __init__(self, model: str, revision: str | None, options: dict[str, Any], spans_key: str) -> None:
+        from spansieve.core.predict_options import PredictOptions, RunOptions
+
+        self._model, self._revision, self._spans_key = model, revision, spans_key
+        self._predicting = dict(options)
+        self._running = RunOptions.take(self._predicting)
+        PredictOptions.of(self._predicting)
+        self._loaded: Recognizer | None = None
+        if not Span.has_extension("score"):
+            Span.set_extension("score", getter=_score)
+
+    def __call__(self, doc: Doc) -> Doc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, docs: Iterable[Doc], batch_size: int = 256) -> Iterator[Doc]:
+        from spansieve.inference.recognizer import parts_of
+
+        model = self._recognizer()
+        settings, options = parts_of(model)[0].settings, self._predicting
+        decoder = options.get("decoder")
+        is_nested = options.get("nested", settings.nested and decoder is None)
+        may_overlap = is_nested or (decoder or settings.decoder) == "none"
+        for batch in minibatch(docs, batch_size):
+            documents = model.annotate((Document(doc.text) for doc in batch), **options)
+            for doc, document in zip(batch, documents, strict=True):
+                yield self._with_entities(doc, list(document.entities), may_overlap)
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        """A copy of the model goes into the pipeline's folder, which then stands alone."""
+        from spansieve.inference.hub import Source
+        from spansieve.inference.sources import model_files
+
+        target = Path(path) / _STORED
+        files = model_files(Source(self._model, self._revision))
+        if files[0].parent.resolve() != target.resolve():
+            shutil.rmtree(target, ignore_errors=True)
+            target.mkdir(parents=True)
+            for file in files:
+                shutil.copyfile(file, target / file.name)
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Component":
+        self._model, self._revision, self._loaded = str((Path(path) / _STORED).absolute()), None, None
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_loaded": None}  # each process of `n_process` loads its own
+
+    def _recognizer(self) -> "Recognizer":
+        if self._loaded is None:
+            from spansieve.api import load
+
+            self._loaded = load(self._model, revision=self._revision, **self._running)
+        return self._loaded
+
+    def _with_entities(self, doc: Doc, entities: list[Entity], may_overlap: bool) -> Doc:
+        _split_tokens(doc, {edge for entity in entities for edge in (entity.start, entity.end)})
+        spans = []
+        for entity in entities:
+            if (span := doc.char_span(entity.start, entity.end, entity.label)) is None:
+                raise SpansieveError(f"spaCy's tokens cannot hold the entity {quote(entity.text)}.")
+            doc.user_data[_score_key(span)] = entity.score
+            spans.append(span)
+        if may_overlap:
+            doc.spans[self._spans_key] = SpanGroup(doc, spans=spans, attrs={"scores": [e.score for e in entities]})
+            spans = filter_spans(spans)
+        # As with spaCy's own recogniser, entities that an earlier component set stay.
+        free = [span for span in spans if not any(token.ent_type for token in span)]
+        doc.set_ents([*doc.ents, *free])
+        return doc
+
+
+def _split_tokens(doc: Doc, edges: set[int]) -> None:
+    """A span must be whole tokens, so a token is split where an entity starts or ends inside it."""
+    with doc.retokenize() as retokenizer:
+        for token in doc:
+            cuts = [cut for cut in range(1, len(token)) if token.idx + cut in edges]
+            if cuts:
+                parts = [token.text[a:b] for a, b in zip([0, *cuts], [*cuts, len(token)], strict=True)]
+                first = (token, 0)
+                retokenizer.split(token, parts, [first if token.head == token else token.head, *[first] * len(cuts)])
+
+
+def _score(span: Span) -> float | None:
+    score: float | None = span.doc.user_data.get(_score_key(span))
+    return score
+
+
+def _score_key(span: Span) -> str:
+    return f"spansieve score {span.start_char} {span.end_char} {span.label_}"

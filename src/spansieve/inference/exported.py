@@ -1,0 +1,66 @@
+"""The exported folder: a model's configuration and tokenizer, with its network as an ONNX graph."""
+
+import json
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from spansieve.inference import folder
+from spansieve.inference.config import ModelConfig
+from spansieve.inference.decoders.base import Floats
+from spansieve.text.pieces import PieceTokenizer
+
+MANIFEST = "export.json"
+GRAPH = "model.onnx"
+LARGE_WEIGHTS = "model.onnx.data"  # only beside a graph that would pass ONNX's limit of 2 GB
+REQUIREMENTS = "requirements.txt"
+FILES = (MANIFEST, folder.CONFIG, folder.TOKENIZER, GRAPH, LARGE_WEIGHTS, REQUIREMENTS, folder.CARD)
+INPUTS = ("pieces", "mask", "firsts", "shapes")  # the arrays of a batch, by their names
+
+
+@dataclass(frozen=True)
+class ExportedModel:
+    path: Path
+    config: ModelConfig
+    tokenizer: PieceTokenizer
+    transitions: Floats
+    int8: bool
+
+
+def write_export(model: ExportedModel) -> None:
+    """Everything but the graph, which must be there already."""
+    checksums = {name: _checksum(model.path / name) for name in (GRAPH, LARGE_WEIGHTS) if (model.path / name).exists()}
+    manifest = {
+        "format_version": folder.FORMAT_VERSION,
+        "int8": model.int8,
+        "crc32": checksums,
+        "transitions": model.transitions.tolist(),
+    }
+    (model.path / folder.CONFIG).write_text(folder.config_text(model.config), encoding="utf-8")
+    (model.path / folder.TOKENIZER).write_text(model.tokenizer.description, encoding="utf-8")
+    (model.path / MANIFEST).write_text(json.dumps(manifest) + "\n", encoding="utf-8")
+
+
+def read_export(path: Path) -> ExportedModel:
+    config, tokenizer = folder.read_config(path), folder.read_tokenizer(path)
+    with folder.reading(path / MANIFEST) as file:
+        manifest = json.loads(file.read_bytes())
+    folder.check_version(file, manifest)
+    with folder.reading(file):
+        transitions, int8 = np.array(manifest["transitions"], np.float32), bool(manifest["int8"])
+        checksums = {name: manifest["crc32"][name] for name in {GRAPH, *manifest["crc32"]} & {GRAPH, LARGE_WEIGHTS}}
+    for name, expected in checksums.items():
+        with folder.reading(path / name) as file:
+            if _checksum(file) != expected:
+                raise ValueError("its contents do not match its checksum")
+    return ExportedModel(path, config, tokenizer, transitions, int8)
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum

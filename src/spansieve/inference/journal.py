@@ -1,0 +1,94 @@
+"""Results that are stored as they come, so that a stopped job can go on without losing or repeating a record."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from filelock import FileLock, Timeout
+
+from spansieve.core.document import Document
+from spansieve.core.errors import InputError, quote
+from spansieve.core.files import write_text
+from spansieve.formats.native import to_json, to_line
+from spansieve.inference import folder
+
+_JOB, _RECORDS, _LOCK = "job.json", "records.jsonl", "lock"
+_REMEDY = "Give the same as before, or leave out --resume to start again."
+
+
+@dataclass(frozen=True)
+class Journal:
+    path: Path  # a folder
+
+    @property
+    def records(self) -> Path:
+        return self.path / _RECORDS
+
+    @contextmanager
+    def opened(self, job: Mapping[str, Any], resume: bool) -> Iterator[None]:
+        """`job` is what, besides the input, decides the results."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / _LOCK).acquire(blocking=False)
+        except Timeout:
+            raise InputError(f"Another process is writing {self.path}. Wait for it, or choose another --out.") from None
+        with lock:
+            if resume and (self.path / _JOB).exists():
+                self._check_same_job(json.loads(to_json(job)))
+            else:
+                self.records.write_bytes(b"")
+                write_text(self.path / _JOB, to_json({"format_version": folder.FORMAT_VERSION, **job}) + "\n")
+            yield
+
+    def fill(self, groups: Iterable[list[Document]], work: Callable[[list[Document]], Iterable[Document]]) -> None:
+        """Store a result for each document. A half-done group is made again whole, so that its batches are the same."""
+        self.records.touch()
+        with self.records.open("rb+") as file:
+            stored = _whole_records(file)
+            for group in groups:
+                done = 0
+                for document, record in zip(group, stored, strict=False):
+                    if [record.get("id"), record.get("text")] != json.loads(to_json([document.id, document.text])):
+                        raise InputError(
+                            f"{document.place()} is not the text that the stopped run had there. {_REMEDY}"
+                        )
+                    done += 1
+                if done < len(group):
+                    file.writelines(to_line(result).encode() + b"\n" for result in list(work(group))[done:])
+                    file.flush()
+            if next(stored, None) is not None:
+                raise InputError(f"The input ends before the records that are in {self.records} do. {_REMEDY}")
+            os.fsync(file.fileno())
+
+    def remove(self) -> None:
+        for name in (_JOB, _RECORDS, _LOCK):
+            (self.path / name).unlink(missing_ok=True)
+        if self.path.is_dir() and not any(self.path.iterdir()):
+            self.path.rmdir()
+
+    def _check_same_job(self, job: Mapping[str, Any]) -> None:
+        with folder.reading(self.path / _JOB) as path:
+            earlier = json.loads(path.read_bytes())
+        folder.check_version(path, earlier)
+        for name, value in job.items():
+            if earlier.get(name) != value:
+                had = quote(earlier.get(name), 200)
+                raise InputError(f"The stopped run had the {name} {had}, not {quote(value, 200)}. {_REMEDY}")
+
+
+def _whole_records(file: BinaryIO) -> Iterator[dict[str, Any]]:
+    """Then the file is cut after the last whole one, where writing goes on."""
+    end = 0
+    while (line := file.readline()).endswith(b"\n"):
+        try:
+            record = json.loads(line)
+        except ValueError:  # what a power cut leaves
+            break
+        end += len(line)
+        yield record
+    file.seek(end)
+    file.truncate()

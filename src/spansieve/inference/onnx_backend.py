@@ -1,0 +1,49 @@
+"""An exported network, run by ONNX Runtime."""
+
+import os
+from typing import Any
+
+from spansieve.core.errors import InputError, import_extra, quote
+from spansieve.core.predict_options import RunOptions
+from spansieve.inference import folder
+from spansieve.inference.decoders.base import Floats, Scores
+from spansieve.inference.exported import GRAPH, ExportedModel
+from spansieve.text.batches import Batch
+
+
+def import_runtime(purpose: str) -> Any:
+    """ONNX Runtime would send usage data to its maker. It reads this variable once, as it starts."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    return import_extra("onnxruntime", "onnx", purpose)
+
+
+class OnnxBackend:
+    def __init__(self, model: ExportedModel, options: RunOptions) -> None:
+        if options.device not in (None, "cpu") or options.precision is not None:
+            given = (
+                f"--precision is {quote(options.precision)}"
+                if options.precision
+                else f"--device is {quote(options.device)}"
+            )
+            raise InputError(
+                f"{given}, but {model.path} is an export, which runs on the CPU in the precision it was made with. "
+                "Leave the option out, or load the original model."
+            )
+        runtime = import_runtime("An exported model")
+        settings = runtime.SessionOptions()
+        settings.intra_op_num_threads = options.threads or 0
+        settings.log_severity_level = 3
+        settings.enable_mem_pattern = False  # it plans memory for a shape, and hardly two batches have the same
+        with folder.reading(model.path / GRAPH) as path:
+            self._session = runtime.InferenceSession(path, settings, providers=["CPUExecutionProvider"])
+        self._inputs = [each.name for each in self._session.get_inputs()]
+        self._outputs = [each.name for each in self._session.get_outputs()]
+        self._transitions = model.transitions
+        self.depends_on_batch = model.int8  # one scale covers the activations of a whole batch
+
+    def scores(self, batch: Batch, candidates_only: bool = False) -> Scores:
+        arrays = self._session.run(None, {name: getattr(batch, name) for name in self._inputs})
+        return dict(zip(self._outputs, arrays, strict=True))
+
+    def transitions(self) -> Floats:
+        return self._transitions

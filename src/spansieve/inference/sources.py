@@ -1,0 +1,43 @@
+"""Which files make up a model, whatever its kind."""
+
+import json
+from pathlib import Path
+
+from spansieve.inference import exported, folder
+from spansieve.inference.hub import Source
+from spansieve.inference.tagger import read_tagger
+
+_SHARDS = "model.safetensors.index.json"
+_TAGGER_FILES = (
+    "config.json",
+    "model.safetensors",
+    _SHARDS,
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "vocab.txt",
+    "vocab.json",
+    "merges.txt",
+    "sentencepiece.bpe.model",
+    "spm.model",
+    "spiece.model",
+)
+
+
+def is_export(source: Source) -> bool:
+    """For a spansieve model. Either file will do, so that the loss of the other is reported as such."""
+    return bool(source.find(exported.MANIFEST) or source.find(exported.GRAPH))
+
+
+def model_files(source: Source) -> list[Path]:
+    """Those that loading needs, and a spansieve model's card. No checkpoint, log or stray file is among them."""
+    names: tuple[str, ...]
+    if source.find(folder.CONFIG) is not None:
+        names = exported.FILES if is_export(source) else folder.FILES
+    else:
+        read_tagger(source)
+        index = source.find(_SHARDS)
+        shards = json.loads(index.read_bytes())["weight_map"].values() if index else ()
+        names = (*_TAGGER_FILES, *sorted({Path(shard).name for shard in shards}))
+    return [path for name in names if (path := source.find(name)) is not None]

@@ -1,0 +1,138 @@
+"""Distillation: a teacher labels text, and its marginals become a student's training data."""
+
+import json
+import logging
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from spansieve import formats
+from spansieve.core.document import Document, Entity
+from spansieve.core.errors import InputError, quote
+from spansieve.core.predict_options import PredictOptions
+from spansieve.inference.journal import Journal
+from spansieve.inference.prediction import Prediction, look_ahead_groups
+from spansieve.inference.recognizer import Recognizer, fingerprint, parts_of
+from spansieve.text.excerpts import sentences_of
+from spansieve.text.layout import lay_out
+from spansieve.text.splitter import Splitter
+from spansieve.training.corpus import MARGINALS, Corpus, Marginals, hold_out, labels_of, read_corpus, read_labelled
+from spansieve.training.progress import Progress
+from spansieve.training.request import Request
+from spansieve.training.start import Shared, check_alone, check_encoder, start
+
+logger = logging.getLogger(__name__)
+
+TEACHER_FOLDER = "teacher"
+_STUDENTS = ("filtered-semi-crf", "local")
+_LEAST_CHANCE = 0.005  # a span below it counts as null
+_GROUP_SENTENCES = 512
+_LINE_SECONDS = 60
+
+
+def distill(
+    request: Request, teacher: str, load: Callable[[], Recognizer], texts: Sequence[Any], gold: Any, dev: Any
+) -> None:
+    check_alone("Distillation")
+    if request.settings.model not in _STUDENTS:
+        raise InputError(
+            f"--model is {quote(request.settings.model)}, but a student learns a softmax for each span. "
+            f"Use {' or '.join(_STUDENTS)}."
+        )
+    if request.training.resume and request.folder.is_finished():
+        logger.warning(f"The run in {request.folder.path} has already finished, so there is nothing to resume.")
+        return
+    documents = [document for source in texts for document in formats.read_texts(source, **request.reading)]
+    if not any(document.text.strip() for document in documents):
+        raise InputError("There is no text for the teacher to label. Give files of plain text or JSON Lines.")
+    labelled = _labelled(request, gold, dev)
+    check_encoder(request)
+
+    journal = Journal(request.folder.path / TEACHER_FOLDER)
+    taught, labels = _taught(load(), documents, journal, request)
+    _warn_of_dev_text(taught, labelled.dev or ())
+    # Each source says nothing of the types that only the other has.
+    own = labels_of(labelled.train)
+    train = [
+        each if each.annotated_labels is not None else replace(each, annotated_labels=own) for each in labelled.train
+    ]
+    if train and (absent := [label for label in labels if label not in own]):
+        logger.warning(f"The gold data has no {', '.join(absent)}, so only the teacher teaches those.")
+    facts = {"teacher": teacher, "taught_sentences": len(taught), "dev_is_taught": labelled.dev is None}
+    start(request, Corpus([*taught, *train], labelled.dev, facts), Shared())
+    journal.remove()
+
+
+def _labelled(request: Request, gold: Any, dev: Any) -> Corpus:
+    """A dev set is held out of the gold data if there is any, since the teacher's labels show only agreement."""
+    if gold is None:
+        return Corpus([], None if dev is None else read_labelled(dev, request.reading, "dev"))
+    corpus = read_corpus(gold, dev, request.reading)
+    return corpus if dev is not None else hold_out(corpus.train, Splitter(), request.settings)
+
+
+def _taught(
+    teacher: Recognizer, documents: Sequence[Document], journal: Journal, request: Request
+) -> tuple[list[Document], Sequence[str]]:
+    config, tokenizer, backend = parts_of(teacher)
+    sentences = [sentence for document in documents for sentence in _sentences(document, config.splitter)]
+    prediction = Prediction(config, tokenizer, backend, PredictOptions())
+    groups = _with_progress(look_ahead_groups(sentences, _GROUP_SENTENCES), len(sentences), request.training.quiet)
+    with journal.opened({"teacher": fingerprint(teacher)}, request.training.resume):
+        journal.fill(groups, lambda group: _label(prediction, group))
+    # Always from the file, so that a resumed run learns from the very same numbers.
+    taught = []
+    with journal.records.open("rb") as file:
+        for sentence, record in zip(sentences, map(json.loads, file), strict=True):
+            extra = {MARGINALS: Marginals(map(tuple, record[MARGINALS]))}
+            entities = [Entity(**entity) for entity in record["entities"]]
+            taught.append(replace(sentence, entities=entities, annotated_labels=config.labels, extra=extra))
+    if not any(sentence.entities for sentence in taught):
+        raise InputError("The teacher finds no entities in the text. Give more text, of the kind that it knows.")
+    return taught, config.labels
+
+
+def _label(prediction: Prediction, sentences: list[Document]) -> Iterator[Document]:
+    """The teacher's answer as entities, and beside them every likely span with its uncalibrated marginal."""
+    works = [prediction.start(sentence) for sentence in sentences]
+    marginals: dict[int, list[tuple[int, int, str, float]]] = {id(work): [] for work in works}
+    for batch in prediction.score(works):
+        chosen, likely = batch.decoder.decode(batch.scores, batch.lengths, _LEAST_CHANCE)
+        assert likely is not None
+        for work, entity in prediction.entities(batch, chosen):
+            work.entities.append(replace(entity, score=None))
+        for (work, entity), chance in zip(prediction.entities(batch, likely), likely.chances.tolist(), strict=True):
+            marginals[id(work)].append((entity.start, entity.end, entity.label, round(chance, 4)))
+    for work in works:
+        # The chain decoder lists its own choices twice.
+        yield Document(work.document.text, work.entities, extra={MARGINALS: sorted(set(marginals[id(work)]))})
+
+
+def _sentences(document: Document, splitter: Splitter) -> Iterator[Document]:
+    """Each sentence with the teacher's words, from which the student's splitting rules then follow."""
+    layout = lay_out(document, splitter)
+    for first, last in layout.sentences:
+        start, end = layout.characters(first, last)
+        words = [(a - start, b - start) for a, b in layout.words[first:last]]
+        yield Document(
+            document.text[start:end], words=words, sentences=[(0, end - start)], source=document.place(start)
+        )
+
+
+def _with_progress(groups: Iterable[list[Document]], total: int, quiet: bool) -> Iterator[list[Document]]:
+    progress, done, said = Progress(quiet), 0, time.monotonic()
+    progress.say(f"The teacher labels {total:,} sentences.")
+    for group in groups:
+        yield group
+        done += len(group)
+        if time.monotonic() - said >= _LINE_SECONDS:
+            progress.say(f"Labelled {done:,} of {total:,} sentences.")
+            said = time.monotonic()
+
+
+def _warn_of_dev_text(taught: Sequence[Document], dev: Sequence[Document]) -> None:
+    seen = {"".join(sentence.text.split()) for sentence in taught}
+    sentences = sentences_of(dev)
+    if shared := sum("".join(sentence.text.split()) in seen for sentence in sentences):
+        logger.warning(f"{shared:,} of {len(sentences):,} dev sentences are also in the text, which flatters dev F1.")

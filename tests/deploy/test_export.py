@@ -1,0 +1,148 @@
+import json
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+
+import spansieve
+from spansieve import InputError, SpansieveError
+from spansieve.deploy import onnx_graph
+from spansieve.inference.exported import GRAPH, MANIFEST, REQUIREMENTS
+from tests import tiny
+from tests.support import ROOT, run
+from tests.tiny import places
+
+TEXTS = [*(document.text for document in tiny.corpus()), "Omar", "Omar and Li Wei " * 40]
+# Exporting is slow, so each model, representation and encoder comes once.
+VARIANTS = [
+    {"model": "crf", "architecture": "distilbert"},
+    {"model": "semi-crf", "span": "max-pool", "architecture": "roberta"},
+    {"model": "local", "span": "conv", "nested": True, "architecture": "xlm-roberta"},
+    {"span": "conv-shared", "span_selection": True, "architecture": "modernbert"},
+    {"span": "first-token", "global_loss": False, "word_shape": False, "max_width": 1},
+]
+
+
+def assert_same(original, export):
+    for before, after in zip(original.predict(TEXTS), export.predict(TEXTS), strict=True):
+        assert places(after) == places(before)
+        assert [e.score for e in after] == pytest.approx([e.score for e in before], abs=1e-3)
+    assert any(original.predict(TEXTS))
+
+
+def spoil(monkeypatch, step):
+    """Make a step of the export write a graph whose matrices are all zero."""
+    write = getattr(onnx_graph, step)
+
+    def spoilt(source, path):
+        write(source, path)
+        graph = onnx.load(path)
+        for tensor in (each for each in graph.graph.initializer if len(each.dims) == 2):
+            tensor.CopyFrom(
+                onnx.numpy_helper.from_array(np.zeros_like(onnx.numpy_helper.to_array(tensor)), tensor.name)
+            )
+        onnx.save(graph, path)
+
+    monkeypatch.setattr(onnx_graph, step, spoilt)
+
+
+@pytest.fixture
+def quick_graph(exported, monkeypatch):
+    path = exported() / GRAPH
+    monkeypatch.setattr(onnx_graph, "write_graph", lambda _, target: shutil.copy(path, target))
+
+
+@pytest.mark.parametrize("variant", VARIANTS, ids=lambda variant: variant.get("span", "crf"))
+def test_every_kind_of_model_exports(trained, tmp_path, variant):
+    assert spansieve.export(trained(**variant), out=tmp_path).agreement == 1
+    assert_same(spansieve.load(trained(**variant)), spansieve.load(tmp_path))
+
+
+def test_a_tagger_exports(tmp_path):
+    tagger = tiny.make_encoder(tmp_path / "tagger", tags=["O", "B-PER", "I-PER", "I-LOC"])
+    spansieve.export(tagger, out=tmp_path / "out")
+    assert_same(spansieve.load(tagger), spansieve.load(tmp_path / "out"))
+
+
+def test_an_export_predicts_without_torch(exported, tmp_path):
+    for module in ("torch", "transformers", "accelerate", "onnx"):
+        (tmp_path / f"{module}.py").write_text(f"raise SystemExit('{module} was imported')")
+    result = run("predict", exported(), "--text", TEXTS[0], cwd=tmp_path)
+    assert [entity["text"] for entity in json.loads(result.stdout)["entities"]] == ["Ana Ruiz", "Oslo"]
+    requirements = (exported() / REQUIREMENTS).read_text()
+    assert "onnxruntime" in requirements and not re.search("torch|transformers", requirements)
+
+
+def test_onnx_runtime_starts_with_its_telemetry_off(exported, tmp_path, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    (tmp_path / "onnxruntime.py").write_text("import os; raise SystemExit(os.environ['ORT_DISABLE_TELEMETRY'])")
+    assert run("predict", exported(), "--text", "Oslo", cwd=tmp_path).stderr == "1\n"
+
+
+def test_the_graph_names_no_path_of_this_machine(exported):
+    assert str(Path(spansieve.__file__).parent).encode() not in (exported() / GRAPH).read_bytes()
+
+
+def test_a_format_1_export_still_predicts_what_its_model_did():
+    fixture = ROOT / "tests" / "fixtures" / "format-1"
+    model, documents = spansieve.load(fixture / "export"), list(spansieve.read(fixture / "expected.jsonl"))
+    assert [places(model.predict(each.text)) for each in documents] == [places(each.entities) for each in documents]
+
+
+@pytest.mark.usefixtures("quick_graph")
+def test_int8_quantises_the_encoder_alone_and_reports_its_loss(trained, tmp_path):
+    report = spansieve.export(trained(), out=tmp_path, int8=True, dev=tiny.corpus())
+    assert (report.agreement, report.original_f1, report.exported_f1) == (1, 1, 1)
+    graph = onnx.load(tmp_path / GRAPH).graph
+    assert sum(node.op_type == "MatMulInteger" for node in graph.node) == 6  # the matrices of its one layer
+    weights = [onnx.numpy_helper.to_array(each) for each in graph.initializer if each.name.endswith("_quantized")]
+    assert max(np.abs(each).max() for each in weights) <= 64  # safe without VNNI
+
+    model = spansieve.load(tmp_path)
+    alone = [model.predict(text) for text in TEXTS]
+    assert model.predict(TEXTS, look_ahead=1) == alone != model.predict(TEXTS)
+
+
+@pytest.mark.usefixtures("quick_graph")
+@pytest.mark.parametrize(
+    ("step", "options", "message"),
+    [
+        ("write_graph", {}, "predictions differ"),
+        ("quantise", {"int8": True}, "int8 loses"),
+        ("quantise", {"int8": True, "dev": tiny.corpus()}, "loss of more than 1 points"),
+    ],
+)
+def test_a_bad_export_is_refused_and_leaves_nothing(trained, tmp_path, monkeypatch, step, options, message):
+    spoil(monkeypatch, step)
+    with pytest.raises(SpansieveError, match=message):
+        spansieve.export(trained(), out=tmp_path / "out", **options)
+    assert not list(tmp_path.iterdir())
+
+
+def test_nothing_is_overwritten_by_accident(trained, exported):
+    with pytest.raises(InputError, match="add --overwrite"):
+        spansieve.export(trained(), out=exported())
+    with pytest.raises(InputError, match="would be lost"):
+        spansieve.export(trained(), out=trained(), overwrite=True)
+    with pytest.raises(InputError, match="holds an export"):
+        spansieve.train(tiny.corpus(), out=exported(), overwrite=True)
+
+
+@pytest.mark.parametrize("name", [GRAPH, MANIFEST])
+@pytest.mark.parametrize("damage", ["missing", "cut"])
+def test_damage_is_reported(exported, tmp_path, name, damage):
+    path = shutil.copytree(exported(), tmp_path / "copy") / name
+    content = path.read_bytes()
+    path.unlink()
+    if damage == "cut":
+        path.write_bytes(content[:-9])
+    with pytest.raises(InputError, match=f"{name}.*damaged"):
+        spansieve.load(path.parent)
+
+
+def test_options_that_an_export_cannot_follow_are_refused(exported):
+    with pytest.raises(InputError, match="load the original"):
+        spansieve.load(exported(), precision="bfloat16")

@@ -1,0 +1,70 @@
+import pickle
+import shutil
+
+import pytest
+import spacy
+
+import spansieve
+from spansieve import InputError
+from tests import tiny
+
+TEXTS = [document.text for document in tiny.corpus()]
+
+
+def pipeline(model, **config):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("spansieve", config={"model": str(model), **config})
+    return nlp
+
+
+def places(spans):
+    return [(span.start_char, span.end_char, span.label_) for span in spans]
+
+
+def test_it_fills_ents_in_batches(trained, model):
+    docs = list(pipeline(trained()).pipe([*TEXTS, ""], batch_size=4))
+    assert [places(doc.ents) for doc in docs] == list(map(tiny.places, model.predict([*TEXTS, ""])))
+    assert [span._.score for span in docs[0].ents] == pytest.approx(
+        [e.score for e in model.predict(TEXTS[0])], abs=1e-4
+    )
+
+
+def test_a_token_is_split_where_an_entity_ends_inside_it(trained):
+    nlp = pipeline(trained(), options={"labels": ["LOC"]})
+    doc = nlp(spacy.tokens.Doc(nlp.vocab, ["An", "Oslo-based", "firm", "moved", "to", "Lima."]))
+    assert [span.text for span in doc.ents] == ["Oslo", "Lima"] and doc[2].text == "-based"
+
+
+def test_entities_of_an_earlier_component_stay(trained):
+    nlp = pipeline(trained())
+    nlp.add_pipe("entity_ruler", first=True).add_patterns([{"label": "NAME", "pattern": "Ana"}])
+    assert places(nlp(TEXTS[0]).ents) == [(0, 3, "NAME"), (18, 22, "LOC")]
+
+
+def test_nested_entities_go_to_spans(train, tmp_path):
+    documents = [tiny.document(marked.replace("of Peru", "of [Peru|LOC]")) for marked in tiny.MARKED]
+    train(documents, nested=True, **tiny.OVERFIT)
+    doc = pipeline(tmp_path / "model")(TEXTS[3])
+    assert [span.text for span in doc.spans["sc"]] == ["Bank of Peru", "Peru", "Ana Ruiz"]
+    assert [span.text for span in doc.ents] == ["Bank of Peru", "Ana Ruiz"]
+
+
+@pytest.mark.parametrize("kind", ["model", "export", "tagger"])
+def test_a_saved_pipeline_stands_alone(trained, exported, tmp_path, kind):
+    source = tmp_path / "source"
+    if kind == "tagger":
+        tiny.make_encoder(source, tags=["O", "B-PER", "I-PER"])
+    else:
+        shutil.copytree(trained() if kind == "model" else exported(), source)
+    expected = tiny.places(spansieve.load(source).predict(TEXTS[0]))
+    pipeline(source).to_disk(tmp_path / "pipeline")
+    shutil.rmtree(source)
+    spacy.load(tmp_path / "pipeline").to_disk(tmp_path / "pipeline")
+    nlp = spacy.load(tmp_path / "pipeline")
+    assert places(nlp(TEXTS[0]).ents) == expected != []
+    assert places(pickle.loads(pickle.dumps(nlp))(TEXTS[0]).ents) == expected  # as for `n_process`
+
+
+def test_a_wrong_option_is_refused_at_once(trained):
+    with pytest.raises(InputError, match="Did you mean 'threshold'"):
+        pipeline(trained(), options={"treshold": 0.5})
