@@ -1,6 +1,6 @@
 """Accuracy checks that need real corpora: calibration, nested and wide entities, and adding a type.
 
-python benchmarks/accuracy.py CHECK TRAIN TEST --out DIR [--every N] [--precision P] [--threads N]
+python -m benchmarks.accuracy CHECK TRAIN TEST --out DIR [--every N] [--precision P] [--threads N]
 
 Each trains MiniLM-L6 for three epochs on every Nth sentence of TRAIN, with a held-out dev set. Runs resume.
 """

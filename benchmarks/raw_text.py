@@ -1,6 +1,6 @@
 """What a tagger loses when it gets text as a person would type it, here and in the Hugging Face pipeline.
 
-python benchmarks/raw_text.py CONLL_FILE [--model NAME]
+python -m benchmarks.raw_text CONLL_FILE [--model NAME]
 """
 
 import argparse
@@ -10,26 +10,9 @@ from typing import Any
 from transformers import pipeline
 
 import spansieve
+from benchmarks.typed import typed_sentences
 from spansieve import Document, Entity
 from spansieve.evaluation import score
-
-NO_SPACE_BEFORE = (",", ".", "'s")
-
-
-def typed_sentences(path: str) -> Iterator[Document]:
-    """Each sentence of a tokenised corpus as a raw text of its own."""
-    for document in spansieve.read(path):
-        for first, last in document.sentences or ():
-            text, starts, ends = "", {}, {}
-            for start, end in document.words or ():
-                if first <= start < last:
-                    word = document.text[start:end]
-                    text += " " if text and word not in NO_SPACE_BEFORE else ""
-                    starts[start] = len(text)
-                    text += word
-                    ends[end] = len(text)
-            spans = [(starts[e.start], ends[e.end], e.label) for e in document.entities if e.start in starts]
-            yield Document(text, [Entity(start, end, text[start:end], label) for start, end, label in spans])
 
 
 def make_pipeline(model: str) -> Any:

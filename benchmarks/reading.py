@@ -1,6 +1,6 @@
 """Time `spansieve check` on a file and on ten copies of it in one.
 
-Usage: python benchmarks/reading.py FILE, where FILE is a column file or JSON Lines.
+Usage: python -m benchmarks.reading FILE, where FILE is a column file or JSON Lines.
 """
 
 import statistics

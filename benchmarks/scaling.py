@@ -1,6 +1,6 @@
 """How time grows with the length of one text, and memory with the length of a stream.
 
-python benchmarks/scaling.py MODEL CORPUS
+python -m benchmarks.scaling MODEL CORPUS
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """The baseline: `AutoModelForTokenClassification`, fine-tuned the usual way, on a study's plan.
 
-python benchmarks/token_classification.py PLAN.toml --out DIR [--data DIR] [--precision P] [--rate-factor F]
+python -m benchmarks.token_classification PLAN.toml --out DIR [--data DIR] [--precision P] [--rate-factor F]
 
 It shares with spansieve the plan's data, epochs, batch size and rates, the rate schedule, the order of batches, the
 choice of the best epoch on dev, and the scorer. Each word's first piece gets a BIO tag; prediction is the argmax, and

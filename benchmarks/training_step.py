@@ -1,6 +1,6 @@
 """The share of a training step that heads, loss and graph take, from the first step on.
 
-python benchmarks/training_step.py TRAIN [--encoder NAME] [--steps N]
+python -m benchmarks.training_step TRAIN [--encoder NAME] [--steps N]
 """
 
 import argparse

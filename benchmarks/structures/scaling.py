@@ -22,7 +22,7 @@ from spansieve.nn import SemiMarkovCRF
 from spansieve.nn.layers.functional import filtered_global_loss
 from spansieve.structures import chain, filtered, select, semi_markov
 
-CANDIDATES_PER_WORD = 0.12  # synthetic: stands for a trained filter
+CANDIDATES_PER_WORD = 0.14  # trained filters pass 0.11 on CoNLL-2003 dev, and 0.14 on CrossNER AI dev
 
 
 def peaked_filter(rng: np.random.Generator, labels: int) -> np.ndarray:

@@ -1,0 +1,67 @@
+"""Where prediction's time goes, for models on torch.
+
+python -m benchmarks.prediction.breakdown CONLL_FILE MODEL [MODEL ...] [--every N]
+"""
+
+import argparse
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack
+from time import perf_counter
+from typing import Any
+from unittest.mock import patch
+
+import spansieve
+from benchmarks.typed import typed_sentences
+from spansieve.inference import prediction
+from spansieve.inference.decoders import make_decoder
+from spansieve.inference.recognizer import parts_of
+
+STAGES = ("Encoder", "Splitting", "Tokenising", "Span scoring", "Decoding")
+
+
+def breakdown(model: spansieve.Recognizer, texts: list[str]) -> dict[str, float]:
+    config, _, network = parts_of(model)
+    seconds: Counter[str] = Counter()
+
+    def timed(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any) -> Any:
+            began = perf_counter()
+            result = function(*arguments)
+            seconds[stage] += perf_counter() - began
+            return result
+
+        return call
+
+    places = [
+        (network.encoder, "forward"),
+        (prediction, "lay_out"),
+        (prediction, "DocumentPieces"),
+        (network, "score_words"),
+        (type(make_decoder(config, config.settings, network.transitions())), "decode"),
+    ]
+    model.predict(texts[:5])
+    with ExitStack() as patches:
+        for stage, (owner, name) in zip(STAGES, places, strict=True):
+            patches.enter_context(patch.object(owner, name, timed(stage, getattr(owner, name))))
+        timed("All", model.predict)(texts)
+    shares = {stage: seconds[stage] / seconds["All"] for stage in STAGES}
+    return shares | {"Batches and entities": 1 - sum(shares.values())}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus")
+    parser.add_argument("models", nargs="+")
+    parser.add_argument("--every", type=int, default=1)
+    arguments = parser.parse_args()
+    texts = [document.text for document in typed_sentences(arguments.corpus)][:: arguments.every]
+    for number, model in enumerate(map(spansieve.load, arguments.models)):
+        shares = breakdown(model, texts)
+        if not number:
+            print(f"| Model | {' | '.join(shares)} |\n" + "|---" * (len(shares) + 1) + "|")
+        print(f"| `{parts_of(model)[0].settings.model}` | {' | '.join(f'{share:.1%}' for share in shares.values())} |")
+
+
+if __name__ == "__main__":
+    main()

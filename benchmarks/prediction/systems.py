@@ -1,0 +1,80 @@
+"""One system's measurements, in a process of its own. It imports only that system, so it runs in any environment.
+
+python systems.py SYSTEM MODEL TEXTS.json RESULT.json
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+Tag = Callable[[list[str]], list[list[tuple[int, int, str]]]]
+
+ALONE = 40  # texts that are also tagged one at a time
+
+
+def ours(model: str, **options: int) -> Tag:
+    import spansieve
+
+    loaded = spansieve.load(model)
+    return lambda texts: [[(e.start, e.end, e.label) for e in found] for found in loaded.predict(texts, **options)]
+
+
+def pipeline(model: str, batch_size: int, presorted: bool) -> Tag:
+    import transformers
+
+    loaded = transformers.pipeline("token-classification", model, aggregation_strategy="first", device="cpu")
+
+    def tag(texts: list[str]) -> list[list[tuple[int, int, str]]]:
+        order = list(range(len(texts)))
+        if presorted:
+            order.sort(key=[len(pieces) for pieces in loaded.tokenizer(texts).input_ids].__getitem__)
+        results = dict(zip(order, loaded([texts[index] for index in order], batch_size=batch_size), strict=True))
+        return [[(e["start"], e["end"], e["entity_group"]) for e in results[index]] for index in range(len(texts))]
+
+    return tag
+
+
+def span_marker(encoder: str) -> Tag:
+    """With its default settings and an untrained classifier, which does the same arithmetic as a trained one."""
+    from span_marker import SpanMarkerModel
+
+    loaded = SpanMarkerModel.from_pretrained(encoder, labels=["O", "LOC", "MISC", "ORG", "PER"]).eval()
+    loaded.classifier.bias.data[0] = 100  # or it would spend time on random entities
+    # It would take a list of texts without spaces for the words of one sentence.
+    return lambda texts: [[] for _ in loaded.predict([f"{text} " for text in texts], batch_size=8)]
+
+
+SYSTEMS: dict[str, Callable[[str], Tag]] = {
+    "spansieve": ours,
+    "spansieve-alone": partial(ours, look_ahead=1),
+    "pipeline": partial(pipeline, batch_size=8, presorted=False),
+    "pipeline-sorted": partial(pipeline, batch_size=16, presorted=True),
+    "span-marker": span_marker,
+}
+
+
+def seconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def main(system: str, model: str, source: str, target: str) -> None:
+    texts = json.loads(Path(source).read_text())
+    tag = SYSTEMS[system](model)
+    tag(texts[:1])
+    answered_at = time.time()
+    # One pass only: a second would find every word in spansieve's cache of pieces.
+    entities = []
+    total = seconds(lambda: entities.extend(tag(texts)))
+    latency = median(seconds(partial(tag, [text])) for text in texts[:: max(1, len(texts) // ALONE)])
+    result = {"answered_at": answered_at, "seconds": total, "latency": latency, "entities": entities}
+    Path(target).write_text(json.dumps(result))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
