@@ -11,7 +11,7 @@ from spansieve.core.document import Document
 from spansieve.core.predict_options import RunOptions
 from spansieve.core.settings import FAST_ENCODER
 from spansieve.inference import exported, folder
-from spansieve.inference.hub import Source
+from spansieve.inference.hub import Source, name_of
 from spansieve.inference.onnx_backend import OnnxBackend
 from spansieve.inference.recognizer import Recognizer
 from spansieve.inference.sources import is_export
@@ -31,7 +31,7 @@ def load(model: Location, *, revision: str | None = None, **options: Any) -> Rec
 
     `revision` is a branch, tag or commit on the Hub. The options are `device`, `threads` and `precision`.
     """
-    source, running = Source(os.fspath(model), revision), RunOptions.of(options)
+    source, running = Source(name_of(model), revision), RunOptions.of(options)
     if source.find(folder.CONFIG) is None:
         tagger = read_tagger(source)
         from spansieve.nn.loading import recognizer_from_tagger
@@ -74,10 +74,10 @@ def distill(
     data to learn from as well. The rest is as for `train`.
     """
     request = make_request(Path(out), None if config is None else Path(config), options, encoder=FAST_ENCODER)
-    source, running = Source(os.fspath(teacher), revision, "teacher"), asdict(request.running)
+    source, running = Source(name_of(teacher), revision, "teacher"), asdict(request.running)
     if source.find(exported.MANIFEST):
         running |= {"device": None, "precision": None}  # those are for the student
-    teaching.distill(request, source.name, lambda: load(teacher, revision=revision, **running), texts, gold, dev)
+    teaching.distill(request, source, lambda: load(teacher, revision=revision, **running), texts, gold, dev)
     return load(Path(out).absolute(), **asdict(request.running))
 
 

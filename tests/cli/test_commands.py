@@ -99,6 +99,9 @@ def test_highlighting_keeps_text_as_text():
         ("predict ./missing --text Oslo", "'./missing' is not a folder"),
         ("predict . missing.txt", "missing.txt"),
         ("predict . good.jsonl --out good.jsonl", "also an input"),
+        ("predict . . --out good.jsonl", "inside the input folder"),
+        ("distill . . --out model", "inside the input folder"),
+        ("export . --out model --tolerance 2", "Give both"),
     ],
 )
 def test_bad_input_gets_one_message_before_torch_is_imported(tmp_path, corpus_file, arguments, message):

@@ -1,3 +1,4 @@
+import gzip
 import json
 import subprocess
 import time
@@ -32,7 +33,7 @@ def test_a_killed_run_resumes_to_the_same_file(predict, exported, tmp_path):
     records.write_bytes(records.read_bytes()[:-300].replace(b'"PER"', b'"KEPT"', 1))
 
     assert "had the options" in predict(LINES, "--resume", "--threshold", 0.5).stderr
-    assert "is not the text" in predict(LINES[1:], "--resume").stderr
+    assert "is not what" in predict([line.replace('"id"', '"page": 1, "id"') for line in LINES], "--resume").stderr
     assert "The input ends before" in predict(LINES[:5], "--resume").stderr
     assert predict(LINES, "--resume").returncode == predict(LINES, out="whole.jsonl").returncode == 0
     assert out.read_bytes() == (tmp_path / "whole.jsonl").read_bytes().replace(b'"PER"', b'"KEPT"', 1)
@@ -46,3 +47,17 @@ def test_a_bad_record_keeps_the_work_before_it(predict, tmp_path):
     assert (tmp_path / "out.jsonl").read_text() == "earlier"
     assert predict(LINES, "--resume").returncode == 0
     assert [json.loads(line)["id"] for line in (tmp_path / "out.jsonl").read_text().splitlines()] == list(range(50))
+
+
+def test_much_stored_work_is_not_replaced_by_accident(predict, tmp_path):
+    long = json.dumps({"text": "Oslo", "filler": "x" * 1_000_000}) + "\n"
+    predict([long, "{bad\n"])
+    assert "holds a stopped run" in predict(LINES).stderr
+
+
+def test_out_may_be_compressed_and_keeps_its_permissions(predict, tmp_path):
+    for name in ("out.jsonl", "out.jsonl.gz"):
+        (tmp_path / name).touch(0o600)
+        predict(LINES, out=name)
+        assert (tmp_path / name).stat().st_mode & 0o777 == 0o600
+    assert gzip.decompress((tmp_path / "out.jsonl.gz").read_bytes()) == (tmp_path / "out.jsonl").read_bytes() != b""

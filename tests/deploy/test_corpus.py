@@ -12,6 +12,7 @@ import pytest
 
 import spansieve
 from spansieve import InputError
+from spansieve.deploy.corpus_rows import Worker, read_records
 from tests import tiny
 from tests.support import COMMAND, loopback_only, run
 
@@ -59,6 +60,13 @@ def test_two_workers_give_what_predict_gives_though_one_is_killed(on_ray, export
     rows = sorted(pq.read_table(tmp_path / "out").to_pylist(), key=lambda row: int(row["id"]))
     assert [int(row["id"]) for row in rows] == list(range(len(texts)))
     assert list(map(places, rows)) == list(map(tiny.places, spansieve.load(exported()).predict(texts)))
+
+
+def test_bytes_do_not_pass_for_text(exported, tmp_path):
+    pq.write_table(pa.table({"text": [b"Oslo"]}), tmp_path / "a.parquet")
+    (records,) = read_records(pa.table({"item": [str(tmp_path / "a.parquet")]}))
+    (row,) = Worker(str(exported()), {}, {}, None)(records).to_pylist()
+    assert row["text"] is None and "base64" in row["error"]
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ class Hub(BaseHTTPRequestHandler):
             return self.answer({}, 404, {"X-Error-Code": "RevisionNotFound"})
         headers = {"X-Repo-Commit": self.server.head if found[1] == "main" else found[1]}
         if (content := self.server.commits[found[1]].get(found[2])) is None:
-            return self.answer({}, 404, headers | {"X-Error-Code": "EntryNotFound"})
+            return self.answer({}, 404, {} if self.server.is_mirror else headers | {"X-Error-Code": "EntryNotFound"})
         return self.answer(content, 200, headers | {"ETag": hashlib.sha1(content).hexdigest()})
 
     do_HEAD = do_GET
@@ -73,6 +73,7 @@ class Hub(BaseHTTPRequestHandler):
 def hub(tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.url, server.commits, server.created = f"http://127.0.0.1:{server.server_port}", {}, []
+        server.is_mirror = False
         env = {"HF_ENDPOINT": server.url, "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path / "cache")}
         env |= {"HF_TOKEN": "hf_test", "HF_HUB_OFFLINE": "0", "HF_HUB_DISABLE_TELEMETRY": "1", "NO_PROXY": "127.0.0.1"}
         server.run = lambda *arguments, **more: run(*arguments, env=env | more)
@@ -91,6 +92,12 @@ def test_push_then_load_by_name_and_revision(hub, trained, exported):
         assert [entity["text"] for entity in json.loads(result.stdout)["entities"]] == ["Ana Ruiz", "Oslo"]
     missing = hub.run("predict", NAME, "--text", TEXT, "--revision", "v9")
     assert missing.returncode == 2 and "at revision 'v9'" in missing.stderr
+
+
+def test_a_mirror_need_not_say_why_a_file_is_missing(hub):
+    hub.is_mirror, hub.head, hub.commits["main"] = True, "0" * 40, {"config.json": b"{}"}
+    assert "is not an entity tagger" in hub.run("predict", NAME, "--text", TEXT).stderr
+    assert "could not be fetched" in hub.run("predict", "someone/else", "--text", TEXT).stderr
 
 
 def test_a_refused_upload_is_one_message(hub, trained):

@@ -35,6 +35,20 @@ def test_a_token_is_split_where_an_entity_ends_inside_it(trained):
     assert [span.text for span in doc.ents] == ["Oslo", "Lima"] and doc[2].text == "-based"
 
 
+@pytest.mark.parametrize(
+    "annotation",
+    [
+        {"sent_starts": [True, False, False, True, False, False]},
+        {"heads": [2, 2, 2, 4, 4, 4], "deps": ["det", "amod", "ROOT", "nsubj", "ROOT", "prep"]},
+    ],
+)
+def test_splitting_a_token_keeps_the_other_annotation(trained, annotation):
+    nlp, words = pipeline(trained()), ["An", "Oslo-based", "firm", "moved", "to", "Lima"]
+    doc = nlp(spacy.tokens.Doc(nlp.vocab, words, tags=list("ABCDEF"), **annotation))
+    assert [sentence.text for sentence in doc.sents] == ["An Oslo-based firm", "moved to Lima"]
+    assert "".join(token.tag_ for token in doc) == "ABBCDEF" and doc[2].dep_ in ("", "dep")
+
+
 def test_entities_of_an_earlier_component_stay(trained):
     nlp = pipeline(trained())
     nlp.add_pipe("entity_ruler", first=True).add_patterns([{"label": "NAME", "pattern": "Ana"}])

@@ -69,6 +69,7 @@ def test_gold_data_adds_a_type_that_the_teacher_lacks(distill, caplog):
 def test_it_resumes_in_labelling_and_in_training_to_the_same_weights(distill, tmp_path, monkeypatch):
     monkeypatch.setattr(teaching, "_GROUP_SENTENCES", 4)
     distill(out=tmp_path / "whole")
+    distill(seed=1)  # an earlier student, which must not pass for the result
     label, update, groups = teaching._label, Optimiser.update, []
 
     def labelling(prediction, group):
@@ -79,13 +80,13 @@ def test_it_resumes_in_labelling_and_in_training_to_the_same_weights(distill, tm
 
     monkeypatch.setattr(teaching, "_label", labelling)
     with pytest.raises(KeyboardInterrupt):
-        distill()
-    with pytest.raises(InputError, match="is not the text that the stopped run had"):
+        distill(overwrite=True)
+    with pytest.raises(InputError, match="is not what the stopped run had"):
         distill(texts=TEXTS[::-1], resume=True)
     with monkeypatch.context() as patched, pytest.raises(ZeroDivisionError):
         patched.setattr(Optimiser, "update", lambda self, number, batch: update(self, number, batch) / (number < 3))
         distill(resume=True)
-    distill(resume=True)
+    distill(resume=True, epochs=None, encoder=None)
     assert groups == [4, 4, 4, 2]
     assert (tmp_path / "student" / folder.WEIGHTS).read_bytes() == (tmp_path / "whole" / folder.WEIGHTS).read_bytes()
 
@@ -96,6 +97,7 @@ def test_it_resumes_in_labelling_and_in_training_to_the_same_weights(distill, tm
         ({"model": "crf"}, "a student learns"),
         ({"texts": [" "]}, "no text"),
         ({"texts": TEXTS[4:5]}, "finds no entities"),
+        ({"teacher": object()}, "Give its folder"),
     ],
 )
 def test_bad_input(distill, options, message):

@@ -43,6 +43,8 @@ def with_flags(keyword: str, group: type[Options], panel: str, **defaults: Any) 
 
 def _parameter(declared: Field[Any], panel: str, default: Any) -> inspect.Parameter:
     kind, name, help = kind_of(declared), flag(declared.name), declared.metadata["help"]
+    if default != declared.default:
+        help = help.partition(" Default:")[0]
     if declared.metadata["choices"]:
         help += f" One of: {', '.join(declared.metadata['choices'])}."
     if default is True:

@@ -10,6 +10,7 @@ import typer
 from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError
+from spansieve.core.files import check_apart
 from spansieve.core.predict_options import PredictOptions, RunOptions
 from spansieve.core.read_options import ReadOptions
 
@@ -38,13 +39,16 @@ def predict(
 ) -> None:
     """Find the entities in texts."""
     from spansieve import api, formats
+    from spansieve.inference.hub import Source
     from spansieve.inference.prediction import look_ahead_groups
-    from spansieve.inference.recognizer import fingerprint
     from spansieve.inference.saving import save_predictions
+    from spansieve.inference.sources import fingerprint
 
     if not files and not text and sys.stdin.isatty():
         raise InputError("There is nothing to tag. Give files, --text TEXT, or - for standard input.")
     files = files or ([] if text else ["-"])
+    if out is not None and str(out) in ("-", "/dev/stdout"):
+        out, highlight = None, False
     _check_out(out, files, resume)
     look_ahead = PredictOptions.of(predicting).look_ahead
     sources = [formats.read_texts(file, **reading) for file in files]
@@ -61,7 +65,8 @@ def predict(
         with out.open("wb") as file:
             file.writelines(_lines(results))
     elif out is not None:
-        job = {"model": fingerprint(recognizer), "options": predicting, "readings": readings}
+        options = predicting | {"precision": running.get("precision"), "readings": readings}
+        job = {"model": fingerprint(Source(model, revision)), "options": options}
         save_predictions(look_ahead_groups(documents, look_ahead), tag, out, job, resume)
     elif highlight or (highlight is None and readings is None and sys.stdout.isatty()):
         _show(results, recognizer.labels)
@@ -78,8 +83,7 @@ def _check_out(out: Path | None, files: list[str], resume: bool) -> None:
         return
     if out.is_dir() or not out.parent.is_dir():
         raise InputError(f"--out is {out}. Give the name of a file in a folder that exists.")
-    if out.is_file() and any(Path(file).exists() and out.samefile(file) for file in files):
-        raise InputError(f"--out is {out}, which is also an input and would be lost. Choose another name.")
+    check_apart(out, files)
 
 
 def _with_readings(recognizer: "Recognizer", document: Document, count: int, options: dict[str, Any]) -> Document:

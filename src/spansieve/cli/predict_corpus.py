@@ -8,7 +8,7 @@ from spansieve.core.deploy_options import CorpusOptions
 from spansieve.core.predict_options import PredictOptions, RunOptions
 
 
-@with_flags("running", RunOptions, "Hardware")
+@with_flags("running", RunOptions, "Hardware", device="cpu", threads=1)
 @with_flags("predicting", PredictOptions, "Prediction")
 @with_flags("corpus", CorpusOptions, "Ray")
 def predict_corpus(

@@ -25,8 +25,6 @@ class ServeOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class CorpusOptions(Options):
-    workers: int | None = option(
-        None, "Copies of the model, with --threads or one each. Default: all that fit.", at_least=1
-    )
+    workers: int | None = option(None, "Copies of the model, each with --threads. Default: all that fit.", at_least=1)
     address: str | None = option(None, "A running Ray cluster, or auto. Default: start one on this machine.")
     text_column: str | None = option(None, "The key or column of the text.")

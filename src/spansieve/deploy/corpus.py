@@ -11,7 +11,9 @@ from typing import Any
 from spansieve import api
 from spansieve.core.deploy_options import CorpusOptions
 from spansieve.core.errors import InputError, SpansieveError, import_extra, quote
+from spansieve.core.files import check_apart
 from spansieve.core.predict_options import PredictOptions, RunOptions
+from spansieve.inference.hub import name_of
 
 logger = logging.getLogger(__name__)
 
@@ -43,14 +45,17 @@ def predict_corpus(model: api.Location, *inputs: api.Location, out: api.Location
     files = _input_files(inputs)
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"--out is {out}, which is not an empty folder. New rows would mix with it: choose another.")
-    threads = RunOptions.of(running).threads or 1
-    name = str(Path(model).absolute()) if Path(model).is_dir() else os.fspath(model)
+    check_apart(out, inputs)
+    threads, device = RunOptions.of(running).threads or 1, running.get("device") or "cpu"
+    if device not in ("cpu", "cuda"):
+        raise InputError(f"--device is {quote(device)}. Give cpu, or cuda for a GPU that Ray assigns to each worker.")
+    name = str(path.absolute()) if (path := Path(name_of(model))).is_dir() else name_of(model)
+    # Fail here, and not in every worker. This machine need not have a GPU.
+    api.load(name, revision=revision, precision=running.get("precision")).annotate([], **predicting)
     with _ray(chosen.address) as ray:
         from spansieve.deploy import corpus_rows as rows
 
-        api.load(name, revision=revision).annotate([], **predicting)  # fail here, not in every worker
-        loading = {"device": "cpu", **running, "threads": threads, "revision": revision}
-        on_gpu = str(loading["device"]).startswith("cuda")
+        loading, on_gpu = {**running, "device": device, "threads": threads, "revision": revision}, device == "cuda"
         workers = _worker_count(ray.cluster_resources(), chosen.workers, threads, on_gpu)
         paths = ray.data.from_items(files, override_num_blocks=len(files))
         records = paths.map_batches(rows.read_records, batch_size=1, batch_format="pyarrow", **_LIGHT)
@@ -70,8 +75,11 @@ def predict_corpus(model: api.Location, *inputs: api.Location, out: api.Location
         except ray.exceptions.RayError as error:
             cause = str(error).strip().splitlines()[-1]
             raise SpansieveError(f"The job failed, and {out} is incomplete: {cause}") from error
+    report = _report(out)
+    if report.failed == report.records:
+        raise InputError(f"None of the {report.records:,} records could be tagged. Mend the cause, and delete {out}.")
     (out / _FINISHED).touch()
-    return _report(out)
+    return report
 
 
 def _input_files(inputs: Sequence[api.Location]) -> list[str]:

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import json
+from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from itertools import islice
@@ -54,7 +55,10 @@ def _json_lines(path: str) -> Iterator[bytes]:
 
 def _parquet_lines(path: str) -> Iterator[bytes]:
     for batch in parquet.ParquetFile(path).iter_batches(ROWS):
-        yield from (to_json(record).encode() for record in batch.to_pylist())
+        for record in batch.to_pylist():
+            # JSON has no bytes, and their repr must not pass for a text.
+            binary = {key: {"base64": b64encode(v).decode()} for key, v in record.items() if isinstance(v, bytes)}
+            yield to_json(record | binary).encode()
 
 
 class Worker:

@@ -1,7 +1,6 @@
 """Exporting a model to a folder that predicts without torch."""
 
 import logging
-import os
 import re
 import shutil
 import tempfile
@@ -16,7 +15,7 @@ from spansieve.core.errors import InputError, import_extra
 from spansieve.core.read_options import ReadOptions
 from spansieve.deploy.export_check import ExportReport, check_float, check_int8
 from spansieve.inference import exported, folder
-from spansieve.inference.hub import Source
+from spansieve.inference.hub import Source, name_of
 from spansieve.inference.onnx_backend import import_runtime
 from spansieve.inference.recognizer import Recognizer, parts_of
 from spansieve.training.markdown import as_text
@@ -33,7 +32,9 @@ def export(model: api.Location, *, out: api.Location, dev: Any = None, **options
     `dev` is whatever `read` takes. The options are those of `spansieve export --help`, with underscores.
     """
     reading, revision = ReadOptions.take(options), options.pop("revision", None)
-    chosen, source, out = ExportOptions.of(options), Source(os.fspath(model), revision), Path(out)
+    chosen, source, out = ExportOptions.of(options), Source(name_of(model), revision), Path(out)
+    if "tolerance" in options and (not chosen.int8 or dev is None):
+        raise InputError("--tolerance limits what --int8 loses on --dev. Give both, or leave it out.")
     _check_out(out, chosen.overwrite)
     if source.find(exported.MANIFEST):
         raise InputError(f"{source.name} is an export already. Give the model that it was made from.")

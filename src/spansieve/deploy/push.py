@@ -1,13 +1,15 @@
 """Publishing a model on the Hugging Face Hub."""
 
-import os
+import logging
 from pathlib import Path
 
 from spansieve.api import Location
 from spansieve.core.errors import InputError, SpansieveError, quote
 from spansieve.inference import exported, folder
-from spansieve.inference.hub import HUB_NAME, Source
+from spansieve.inference.hub import HUB_NAME, Source, name_of
 from spansieve.inference.sources import is_export, model_files
+
+logger = logging.getLogger(__name__)
 
 
 def push_to_hub(model: Location, name: str, *, private: bool = True, token: str | None = None) -> str:
@@ -17,7 +19,7 @@ def push_to_hub(model: Location, name: str, *, private: bool = True, token: str 
     """
     from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 
-    path = Path(os.fspath(model)).expanduser()
+    path = Path(name_of(model)).expanduser()
     if not (path / folder.CONFIG).is_file():
         raise InputError(f"{path} has no {folder.CONFIG}. Give a folder that spansieve trained or exported.")
     if not HUB_NAME.fullmatch(name):
@@ -37,4 +39,8 @@ def push_to_hub(model: Location, name: str, *, private: bool = True, token: str 
         raise SpansieveError(
             f"Cannot upload to {quote(name)}: {cause}. Check the name and your connection, and run `hf auth login`."
         ) from error
+    if stale:
+        logger.warning(
+            f"This commit removes the earlier model's {', '.join(sorted(stale))}. Older revisions keep them."
+        )
     return commit

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from spacy.language import Language
-from spacy.tokens import Doc, Span, SpanGroup
+from spacy.tokens import Doc, Span, SpanGroup, Token
 from spacy.util import filter_spans, minibatch
 
 from spansieve.core.document import Document, Entity
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from spansieve.api import Recognizer
 
 _STORED = "model"
+_INSIDE = 1  # spaCy's number for the tag I
 
 
 @Language.factory(
@@ -96,6 +97,8 @@ class Component:
             if (span := doc.char_span(entity.start, entity.end, entity.label)) is None:
                 raise SpansieveError(f"spaCy's tokens cannot hold the entity {quote(entity.text)}.")
             doc.user_data[_score_key(span)] = entity.score
+            if Span.get_extension("score")[2] is None:  # another library's attribute, without a getter
+                span._.score = entity.score
             spans.append(span)
         if may_overlap:
             doc.spans[self._spans_key] = SpanGroup(doc, spans=spans, attrs={"scores": [e.score for e in entities]})
@@ -113,8 +116,20 @@ def _split_tokens(doc: Doc, edges: set[int]) -> None:
             cuts = [cut for cut in range(1, len(token)) if token.idx + cut in edges]
             if cuts:
                 parts = [token.text[a:b] for a, b in zip([0, *cuts], [*cuts, len(token)], strict=True)]
-                first = (token, 0)
-                retokenizer.split(token, parts, [first if token.head == token else token.head, *[first] * len(cuts)])
+                heads = [(token, 0) if token.head == token else token.head, *[(token, 0)] * len(cuts)]
+                retokenizer.split(token, parts, heads, _attributes(token, len(cuts)))
+
+
+def _attributes(token: Token, more: int) -> dict[str | int, list[Any]]:
+    """For a token's parts, which spaCy would leave with what the following tokens had."""
+    kept = {"TAG": token.tag, "POS": token.pos, "MORPH": str(token.morph), "ENT_TYPE": token.ent_type}
+    attributes: dict[str | int, list[Any]] = {name: [value] * (1 + more) for name, value in kept.items()}
+    attributes["ENT_IOB"] = [token.ent_iob, *[_INSIDE if token.ent_type else token.ent_iob] * more]
+    if token.has_dep():
+        attributes["DEP"] = [token.dep, *["dep"] * more]
+    elif token.doc.has_annotation("SENT_START"):
+        attributes["SENT_START"] = [int(bool(token.is_sent_start)), *[0] * more]
+    return attributes
 
 
 def _score(span: Span) -> float | None:

@@ -1,6 +1,7 @@
 """Finding a model's files, in a folder or on the Hugging Face Hub."""
 
 import logging
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,13 @@ from spansieve.core.errors import InputError, quote
 
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 _SIGNS_OF_A_MODEL = ("config.json", "spansieve.json")
+
+
+def name_of(model: object) -> str:
+    """Files are what is exported, uploaded or sent to workers, so a loaded model will not do."""
+    if not isinstance(model, str | os.PathLike):
+        raise InputError(f"The model is {quote(model)}. Give its folder, or its name on the Hub.")
+    return str(os.fspath(model))
 
 
 @dataclass(frozen=True)
@@ -38,7 +46,7 @@ class Source:
         return next(path.parent for path in paths if path is not None)
 
     def _download(self, file: str) -> Path | None:
-        from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+        from huggingface_hub import errors, hf_hub_download
 
         logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
         try:
@@ -46,11 +54,20 @@ class Source:
         except errors.RemoteEntryNotFoundError:
             return None
         except (errors.LocalEntryNotFoundError, errors.HfHubHTTPError, errors.HFValidationError) as error:
-            cached = (try_to_load_from_cache(self.name, sign, revision=self.revision) for sign in _SIGNS_OF_A_MODEL)
-            if file != "config.json" and any(isinstance(path, str) for path in cached):
-                return None  # offline, with a model that never had this file
+            # Offline, or behind a mirror, a missing file looks just like a missing model.
+            status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
+            if any(self._has(sign, ask=status == 404) for sign in _SIGNS_OF_A_MODEL if sign != file):
+                return None
             at = "" if self.revision is None else f" at revision {quote(self.revision)}"
             raise InputError(
                 f"The {self.role} {quote(self.name)} is not a folder, and could not be fetched from the Hugging Face "
                 f"Hub{at}. Check its spelling and your connection; a private model needs `hf auth login`."
             ) from error
+
+    def _has(self, file: str, ask: bool) -> bool:
+        from huggingface_hub import errors, hf_hub_download
+
+        try:
+            return bool(hf_hub_download(self.name, file, revision=self.revision, local_files_only=not ask))
+        except (errors.EntryNotFoundError, errors.HfHubHTTPError, errors.HFValidationError):
+            return False

@@ -17,7 +17,6 @@ from spansieve.formats.native import to_json, to_line
 from spansieve.inference import folder
 
 _JOB, _RECORDS, _LOCK = "job.json", "records.jsonl", "lock"
-_REMEDY = "Give the same as before, or leave out --resume to start again."
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,14 @@ class Journal:
     @property
     def records(self) -> Path:
         return self.path / _RECORDS
+
+    @property
+    def size(self) -> int:
+        return self.records.stat().st_size if self.records.exists() else 0
+
+    @property
+    def _remedy(self) -> str:
+        return f"Give the same as before, or delete {self.path} to start again."
 
     @contextmanager
     def opened(self, job: Mapping[str, Any], resume: bool) -> Iterator[None]:
@@ -44,24 +51,28 @@ class Journal:
                 write_text(self.path / _JOB, to_json({"format_version": folder.FORMAT_VERSION, **job}) + "\n")
             yield
 
-    def fill(self, groups: Iterable[list[Document]], work: Callable[[list[Document]], Iterable[Document]]) -> None:
-        """Store a result for each document. A half-done group is made again whole, so that its batches are the same."""
+    def fill(
+        self, groups: Iterable[list[Document]], work: Callable[[list[Document]], Iterable[Document]], added: str
+    ) -> None:
+        """Store each document with its entities and the key `added`, as `work` gives them.
+
+        A half-done group is made again whole, so that its batches are the same.
+        """
+        results = dict.fromkeys(("entities", added))
         self.records.touch()
         with self.records.open("rb+") as file:
             stored = _whole_records(file)
             for group in groups:
                 done = 0
                 for document, record in zip(group, stored, strict=False):
-                    if [record.get("id"), record.get("text")] != json.loads(to_json([document.id, document.text])):
-                        raise InputError(
-                            f"{document.place()} is not the text that the stopped run had there. {_REMEDY}"
-                        )
+                    if record | results != json.loads(to_line(document)) | results:
+                        raise InputError(f"{document.place()} is not what the stopped run had there. {self._remedy}")
                     done += 1
                 if done < len(group):
                     file.writelines(to_line(result).encode() + b"\n" for result in list(work(group))[done:])
                     file.flush()
             if next(stored, None) is not None:
-                raise InputError(f"The input ends before the records that are in {self.records} do. {_REMEDY}")
+                raise InputError(f"The input ends before the records that are in {self.records} do. {self._remedy}")
             os.fsync(file.fileno())
 
     def remove(self) -> None:
@@ -77,7 +88,7 @@ class Journal:
         for name, value in job.items():
             if earlier.get(name) != value:
                 had = quote(earlier.get(name), 200)
-                raise InputError(f"The stopped run had the {name} {had}, not {quote(value, 200)}. {_REMEDY}")
+                raise InputError(f"The stopped run had the {name} {had}, not {quote(value, 200)}. {self._remedy}")
 
 
 def _whole_records(file: BinaryIO) -> Iterator[dict[str, Any]]:

@@ -1,6 +1,5 @@
 """A loaded model, as its users see it."""
 
-import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, overload
 
@@ -12,7 +11,6 @@ from spansieve.core.predict_options import PredictOptions
 from spansieve.core.read_options import ReadOptions
 from spansieve.inference.config import ModelConfig
 from spansieve.inference.constraints import FORBIDDEN, FORCED
-from spansieve.inference.folder import config_text
 from spansieve.inference.prediction import Prediction
 from spansieve.inference.readings import MAX_READINGS, Reading, best_readings
 from spansieve.inference.scoring import Backend
@@ -89,12 +87,6 @@ class Recognizer:
 def parts_of(model: Recognizer) -> tuple[ModelConfig, PieceTokenizer, Backend]:
     """For spansieve's own use: as methods they would be public."""
     return model._config, model._tokenizer, model._backend
-
-
-def fingerprint(model: Recognizer) -> str:
-    """Tells models apart by their configuration, which holds a trained model's data fingerprint and dev scores."""
-    facts = config_text(model._config), type(model._backend).__name__, model._backend.depends_on_batch
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:12]
 
 
 def _documents(text: Any, words: Any, force: Any, forbid: Any) -> tuple[list[Document], bool]:

@@ -1,5 +1,6 @@
 """Which files make up a model, whatever its kind."""
 
+import hashlib
 import json
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from spansieve.inference.hub import Source
 from spansieve.inference.tagger import read_tagger
 
 _SHARDS = "model.safetensors.index.json"
+_SAMPLED_BYTES = 1 << 16
 _TAGGER_FILES = (
     "config.json",
     "model.safetensors",
@@ -41,3 +43,14 @@ def model_files(source: Source) -> list[Path]:
         shards = json.loads(index.read_bytes())["weight_map"].values() if index else ()
         names = (*_TAGGER_FILES, *sorted({Path(shard).name for shard in shards}))
     return [path for name in names if (path := source.find(name)) is not None]
+
+
+def fingerprint(source: Source) -> str:
+    """Tells models apart by both ends of each file, which hold the checksum or the last layer of the weights."""
+    digest = hashlib.sha256()
+    for path in (path for path in model_files(source) if path.name != folder.CARD):
+        with path.open("rb") as file:
+            digest.update(file.read(_SAMPLED_BYTES))
+            file.seek(max(0, path.stat().st_size - _SAMPLED_BYTES))
+            digest.update(file.read())
+    return digest.hexdigest()[:12]

@@ -100,9 +100,17 @@ def _chances(
 
 def outermost(spans: Sequence[tuple[int, int, Label]]) -> list[tuple[int, int, Label]]:
     """Spans that do not overlap, the widest first."""
+    return _without_overlap(sorted(spans, key=lambda span: (span[0] - span[1], span)))
+
+
+def innermost(spans: Sequence[tuple[int, int, Label]]) -> list[tuple[int, int, Label]]:
+    return _without_overlap(sorted(spans, key=lambda span: (span[1] - span[0], span)))
+
+
+def _without_overlap(spans: Sequence[tuple[int, int, Label]]) -> list[tuple[int, int, Label]]:
     taken: set[int] = set()
     kept = []
-    for span in sorted(spans, key=lambda span: (span[0] - span[1], span)):
+    for span in spans:
         if taken.isdisjoint(words := range(span[0], span[1])):
             taken.update(words)
             kept.append(span)

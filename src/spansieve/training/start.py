@@ -50,7 +50,7 @@ def start(request: Request, corpus: Corpus, shared: Shared) -> None:
     out = request.folder.path
     record = {"settings": asdict(request.settings), "data": corpus.fingerprint()}
     earlier = request.folder.record() if request.training.resume else None
-    if earlier is not None and earlier["data"] != record["data"]:
+    if earlier is not None and earlier["data"] not in (None, record["data"]):
         raise InputError(f"The run in {out} was started on other data. Give the same files, or choose another --out.")
     if earlier is not None and request.folder.is_finished():
         logger.warning(f"The run in {out} has already finished, so there is nothing to resume.")

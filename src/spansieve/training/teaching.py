@@ -4,16 +4,19 @@ import json
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from spansieve import formats
 from spansieve.core.document import Document, Entity
 from spansieve.core.errors import InputError, quote
+from spansieve.core.files import check_apart
 from spansieve.core.predict_options import PredictOptions
+from spansieve.inference.hub import Source
 from spansieve.inference.journal import Journal
 from spansieve.inference.prediction import Prediction, look_ahead_groups
-from spansieve.inference.recognizer import Recognizer, fingerprint, parts_of
+from spansieve.inference.recognizer import Recognizer, parts_of
+from spansieve.inference.sources import fingerprint
 from spansieve.text.excerpts import sentences_of
 from spansieve.text.layout import lay_out
 from spansieve.text.splitter import Splitter
@@ -26,15 +29,17 @@ logger = logging.getLogger(__name__)
 
 TEACHER_FOLDER = "teacher"
 _STUDENTS = ("filtered-semi-crf", "local")
+_FOR_TEXT_ONLY = ("format", "text_column", "lines")
 _LEAST_CHANCE = 0.005  # a span below it counts as null
 _GROUP_SENTENCES = 512
 _LINE_SECONDS = 60
 
 
 def distill(
-    request: Request, teacher: str, load: Callable[[], Recognizer], texts: Sequence[Any], gold: Any, dev: Any
+    request: Request, teacher: Source, load: Callable[[], Recognizer], texts: Sequence[Any], gold: Any, dev: Any
 ) -> None:
     check_alone("Distillation")
+    check_apart(request.folder.path, [*texts, gold, dev])
     if request.settings.model not in _STUDENTS:
         raise InputError(
             f"--model is {quote(request.settings.model)}, but a student learns a softmax for each span. "
@@ -46,11 +51,22 @@ def distill(
     documents = [document for source in texts for document in formats.read_texts(source, **request.reading)]
     if not any(document.text.strip() for document in documents):
         raise InputError("There is no text for the teacher to label. Give files of plain text or JSON Lines.")
-    labelled = _labelled(request, gold, dev)
+    reading = {name: value for name, value in request.reading.items() if name not in _FOR_TEXT_ONLY}
+    labelled = _labelled(replace(request, reading=reading), gold, dev)
     check_encoder(request)
 
     journal = Journal(request.folder.path / TEACHER_FOLDER)
-    taught, labels = _taught(load(), documents, journal, request)
+    model, resume = load(), request.training.resume
+    labels = model.labels
+    if not resume or request.folder.record() is None:  # labelling is part of the run, though its data is still unknown
+        request.folder.begin({"settings": asdict(request.settings), "data": None}, resume)
+    with journal.opened({"teacher": fingerprint(teacher)}, resume):
+        taught = _taught(model, documents, journal, request.training.quiet)
+    del model
+    if not any(sentence.entities for sentence in taught):
+        journal.remove()
+        request.folder.finish()
+        raise InputError("The teacher finds no entities in the text. Give more text, of the kind that it knows.")
     _warn_of_dev_text(taught, labelled.dev or ())
     # Each source says nothing of the types that only the other has.
     own = labels_of(labelled.train)
@@ -59,7 +75,7 @@ def distill(
     ]
     if train and (absent := [label for label in labels if label not in own]):
         logger.warning(f"The gold data has no {', '.join(absent)}, so only the teacher teaches those.")
-    facts = {"teacher": teacher, "taught_sentences": len(taught), "dev_is_taught": labelled.dev is None}
+    facts = {"teacher": teacher.name, "taught_sentences": len(taught), "dev_is_taught": labelled.dev is None}
     start(request, Corpus([*taught, *train], labelled.dev, facts), Shared())
     journal.remove()
 
@@ -72,15 +88,12 @@ def _labelled(request: Request, gold: Any, dev: Any) -> Corpus:
     return corpus if dev is not None else hold_out(corpus.train, Splitter(), request.settings)
 
 
-def _taught(
-    teacher: Recognizer, documents: Sequence[Document], journal: Journal, request: Request
-) -> tuple[list[Document], Sequence[str]]:
+def _taught(teacher: Recognizer, documents: Sequence[Document], journal: Journal, quiet: bool) -> list[Document]:
     config, tokenizer, backend = parts_of(teacher)
     sentences = [sentence for document in documents for sentence in _sentences(document, config.splitter)]
     prediction = Prediction(config, tokenizer, backend, PredictOptions())
-    groups = _with_progress(look_ahead_groups(sentences, _GROUP_SENTENCES), len(sentences), request.training.quiet)
-    with journal.opened({"teacher": fingerprint(teacher)}, request.training.resume):
-        journal.fill(groups, lambda group: _label(prediction, group))
+    groups = _with_progress(look_ahead_groups(sentences, _GROUP_SENTENCES), len(sentences), quiet)
+    journal.fill(groups, lambda group: _label(prediction, group), added=MARGINALS)
     # Always from the file, so that a resumed run learns from the very same numbers.
     taught = []
     with journal.records.open("rb") as file:
@@ -88,9 +101,7 @@ def _taught(
             extra = {MARGINALS: Marginals(map(tuple, record[MARGINALS]))}
             entities = [Entity(**entity) for entity in record["entities"]]
             taught.append(replace(sentence, entities=entities, annotated_labels=config.labels, extra=extra))
-    if not any(sentence.entities for sentence in taught):
-        raise InputError("The teacher finds no entities in the text. Give more text, of the kind that it knows.")
-    return taught, config.labels
+    return taught
 
 
 def _label(prediction: Prediction, sentences: list[Document]) -> Iterator[Document]:
@@ -106,7 +117,7 @@ def _label(prediction: Prediction, sentences: list[Document]) -> Iterator[Docume
             marginals[id(work)].append((entity.start, entity.end, entity.label, round(chance, 4)))
     for work in works:
         # The chain decoder lists its own choices twice.
-        yield Document(work.document.text, work.entities, extra={MARGINALS: sorted(set(marginals[id(work)]))})
+        yield replace(work.document, entities=work.entities, extra={MARGINALS: sorted(set(marginals[id(work)]))})
 
 
 def _sentences(document: Document, splitter: Splitter) -> Iterator[Document]:

@@ -11,13 +11,16 @@ from torch import Tensor, nn
 
 from spansieve.core.tagset import TagSet
 from spansieve.nn.spans.base import ahead
-from spansieve.nn.targets import Annotation, likely_tags, outermost, softmax_loss, tag_targets
+from spansieve.nn.targets import Annotation, innermost, likely_tags, outermost, softmax_loss, tag_targets
 
 _LEAST_NULL = 1e-4  # the probability left for null rounds to zero once the tagger is sure
 
 
 class WordEvidence(nn.Module):
-    """For nested entities there are two taggers: one for the outermost, and one for those just inside them."""
+    """For nested entities there are two taggers, for the outermost and the innermost, and the surer one counts.
+
+    An entity that stands alone is both, so the few inner entities are learnt from the many like them.
+    """
 
     def __init__(self, size: int, labels: int, max_width: int, nested: bool) -> None:
         super().__init__()
@@ -29,7 +32,7 @@ class WordEvidence(nn.Module):
         tags = torch.stack([layer(words) for layer in self.layers], dim=2).log_softmax(-1)
         spans = self._along_spans(tags[:, :, 0])
         if len(self.layers) > 1:
-            spans = torch.logaddexp(spans, self._along_spans(tags[:, :, 1]))
+            spans = torch.maximum(spans, self._along_spans(tags[:, :, 1]))
         # exp is far slower where it underflows, and such terms add nothing.
         null = (1 - spans.clamp(min=-30).exp().sum(-1, keepdim=True)).clamp(min=_LEAST_NULL).log()
         return tags, torch.cat([null, spans], dim=-1)
@@ -37,15 +40,11 @@ class WordEvidence(nn.Module):
     def loss(self, tags: Tensor, annotations: Sequence[Annotation]) -> Tensor:
         if len(self.layers) > 1:  # marginals do not say to which layer a span belongs
             annotations = [replace(each, likely=None) for each in annotations]
-        targets, likely = [], likely_tags(annotations, self.tags, tags.device)
-        for _ in self.layers:
-            layer = [replace(each, gold=outermost(each.gold)) for each in annotations]
-            targets.append(tag_targets(layer, self.tags, tags.device))
-            taken = [{span[:2] for span in each.gold} for each in layer]
-            annotations = [
-                replace(each, gold=[span for span in each.gold if span[:2] not in spans])
-                for each, spans in zip(annotations, taken, strict=True)
-            ]
+        likely = likely_tags(annotations, self.tags, tags.device)
+        targets = [
+            tag_targets([replace(each, gold=layer(each.gold)) for each in annotations], self.tags, tags.device)
+            for layer in (outermost, innermost)[: len(self.layers)]
+        ]
         return softmax_loss(tags, torch.stack(targets, dim=2), None if likely is None else likely[:, :, None])
 
     def _along_spans(self, tags: Tensor) -> Tensor:
