@@ -29,7 +29,7 @@ class Gazetteer:
         (self.ana,), (self.ruiz,), (self.oslo,) = tokenizer.split(["Ana", "Ruiz", "Oslo"])
         self.windows = []
 
-    def scores(self, batch):
+    def scores(self, batch, candidates_only=False):
         self.windows = [set(window.pieces) for passage in batch.passages for window in passage.windows]
         words = batch.pieces.flatten()[batch.firsts]
         local = np.full((*words.shape, 2, 3), -9.0, np.float32)

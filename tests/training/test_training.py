@@ -8,6 +8,7 @@ import spansieve
 from spansieve import Document, Entity, InputError
 from spansieve.core.settings import Settings
 from spansieve.inference.folder import read_config, read_model
+from spansieve.inference.hub import Source
 from spansieve.nn.pretrained import Encoder, load_encoder
 from spansieve.text.splitter import Splitter
 from spansieve.training.corpus import hold_out
@@ -92,7 +93,7 @@ def test_a_frozen_encoder_reads_each_sentence_once_and_stays_as_it_was(train, en
     train(freeze_encoder=True, epochs=4)
     assert sum(rows) == len(tiny.MARKED)
     saved = read_model(tmp_path / "model").weights
-    assert all(np.array_equal(saved[f"encoder.{k}"], v) for k, v in load_encoder(encoder).state_dict().items())
+    assert all(np.array_equal(saved[f"encoder.{k}"], v) for k, v in load_encoder(Source(encoder)).state_dict().items())
 
 
 def test_options_come_from_a_file_and_are_saved(train, tmp_path):

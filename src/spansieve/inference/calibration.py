@@ -41,6 +41,8 @@ class Calibration:
             chances = _sigmoid(inputs @ weights)
             gradient = inputs.T @ (chances - targets) + _PRIOR * (weights - unchanged)
             step = np.linalg.solve((inputs.T * chances * (1 - chances)) @ inputs + _PRIOR * np.eye(2), gradient)
+            if np.abs(step).max() < 1e-7:
+                break
             while loss(weights - step) > loss(weights):
                 step /= 2
             weights = weights - step
