@@ -103,7 +103,7 @@ def test_a_longer_stream_takes_no_more_memory(gazetteer):
         tracemalloc.stop()
         return most
 
-    peak(200)
+    peak(3000)  # the first long stream of a process allocates once what later ones reuse
     assert peak(3000) < 1.5 * peak(300)
 
 
