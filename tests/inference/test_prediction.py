@@ -12,6 +12,7 @@ from spansieve.core.document import MAX_CHARACTERS
 from spansieve.core.settings import MODELS, Settings
 from spansieve.inference.calibration import Calibration
 from spansieve.inference.config import ModelConfig
+from spansieve.text.batches import Batching
 from spansieve.text.pieces import PieceTokenizer
 from spansieve.text.splitter import Splitter
 from tests import tiny
@@ -24,6 +25,8 @@ UNSEEN = "Li Ruiz of Acme Bank moved to Peru today. Omar Wei is in Oslo Lima."
 
 class Gazetteer:
     """A back end that knows "Ana Ruiz" and "Oslo" by their pieces, so a miss can only be the pipeline's fault."""
+
+    batching = Batching(packs=True)
 
     def __init__(self, tokenizer):
         (self.ana,), (self.ruiz,), (self.oslo,) = tokenizer.split(["Ana", "Ruiz", "Oslo"])

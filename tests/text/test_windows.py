@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spansieve import Document
-from spansieve.text.batches import group_by_length, make_batch
+from spansieve.text.batches import Batching, group_by_length, make_batch
 from spansieve.text.layout import lay_out
 from spansieve.text.pieces import PieceTokenizer
 from spansieve.text.splitter import Splitter
@@ -50,18 +50,30 @@ def test_saved_truncation_and_padding_are_cleared():
     assert len(PieceTokenizer(raw.to_str()).split(["abcdefg"])[0]) == 7
 
 
-@given(text=texts, window=st.integers(8, 40), context=st.integers(0, 20))
-def test_each_word_points_at_its_first_piece_in_a_window_that_fits(tokenizer, text, window, context):
+@given(text=texts, window=st.integers(8, 40), context=st.integers(0, 20), packs=st.booleans())
+def test_each_word_points_at_its_first_piece_in_a_window_that_fits(tokenizer, text, window, context, packs):
     layout, rows = passages(text, tokenizer, window, context)
     expected = [word[0] for word in tokenizer.split([text[start:end] for start, end in layout.words])]
     actual = {}
-    for group in group_by_length(rows):
-        batch = make_batch([rows[index] for index in group])
-        assert batch.pieces.shape[1] <= window
+    for group in group_by_length(rows, Batching(100, packs)):
+        batch = make_batch([rows[index] for index in group], packs)
+        seen = [
+            tuple(pieces[mask == number].tolist())
+            for pieces, mask in zip(batch.pieces, batch.mask, strict=True)
+            for number in range(1, mask.max() + 1)
+        ]
+        assert sorted(seen) == sorted(each.pieces for index in group for each in rows[index].windows)
+        assert max(map(len, seen)) <= window and (packs or len(seen) == len(batch.pieces))
         for index, firsts, length in zip(group, batch.firsts, batch.lengths, strict=True):
             assert batch.mask.flatten()[firsts[:length]].all()
             actual[index] = batch.pieces.flatten()[firsts[:length]].tolist()
     assert [piece for index in range(len(rows)) for piece in actual[index]] == expected
+
+
+def test_short_windows_share_rows_where_that_saves_padding(tokenizer):
+    rows = [passages("in " * words, tokenizer, 64, 0)[1][0] for words in (28, 18, 8, 8, 8, 8)]
+    assert make_batch(rows, packs=True).mask.shape == (3, 30)
+    assert make_batch(rows[2:], packs=True).mask.shape == (4, 10)
 
 
 def test_words_near_a_join_see_text_on_both_sides(tokenizer):

@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from spansieve import api, formats
+from spansieve import api
 from spansieve.core.deploy_options import ExportOptions
 from spansieve.core.errors import InputError, import_extra
 from spansieve.core.read_options import ReadOptions
@@ -18,6 +18,8 @@ from spansieve.inference import exported, folder
 from spansieve.inference.hub import Source, name_of
 from spansieve.inference.onnx_backend import import_runtime
 from spansieve.inference.recognizer import Recognizer, parts_of
+from spansieve.inference.sources import is_export
+from spansieve.training.corpus import read_labelled
 from spansieve.training.markdown import as_text
 
 logger = logging.getLogger(__name__)
@@ -36,22 +38,20 @@ def export(model: api.Location, *, out: api.Location, dev: Any = None, **options
     if "tolerance" in options and (not chosen.int8 or dev is None):
         raise InputError("--tolerance limits what --int8 loses on --dev. Give both, or leave it out.")
     _check_out(out, chosen.overwrite)
-    if source.find(exported.MANIFEST):
+    if is_export(source):
         raise InputError(f"{source.name} is an export already. Give the model that it was made from.")
-    documents = [] if dev is None else list(formats.read(dev, **reading))
-    if dev is not None and not any(document.entities for document in documents):
-        raise InputError("The dev data has no entities, so it cannot show a change in F1. Give labelled data.")
+    documents = [] if dev is None else read_labelled(dev, reading, "dev")
     import_runtime("Exporting")
     for module in ("onnx", "onnxscript"):
         import_extra(module, "onnx", "Exporting")
     original = api.load(model, device="cpu", revision=revision)
     out.absolute().parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{out.name}.", dir=out.absolute().parent) as work:
-        made = Path(work) / "float"
-        report = check_float(original, _write_float(original, made), [] if chosen.int8 else documents)
+        in_float, in_int8 = Path(work) / "float", Path(work) / "int8"
+        report = check_float(original, _write_float(original, in_float), [] if chosen.int8 else documents)
         if chosen.int8:
-            quantised = _write_int8(original, made, made := Path(work) / "int8")
-            report = check_int8(original, quantised, documents, chosen.tolerance)
+            report = check_int8(original, _write_int8(original, in_float, in_int8), documents, chosen.tolerance)
+        made = in_int8 if chosen.int8 else in_float
         (made / exported.REQUIREMENTS).write_text(_requirements(), encoding="utf-8")
         (made / folder.CARD).write_text(_card(original.labels, chosen.int8, report), "utf-8", "backslashreplace")
         _move(made, out)
@@ -91,7 +91,8 @@ def _write_int8(original: Recognizer, source: Path, path: Path) -> Recognizer:
 
 def _complete(original: Recognizer, path: Path, int8: bool) -> Recognizer:
     config, tokenizer, network = parts_of(original)
-    exported.write_export(exported.ExportedModel(path, config, tokenizer, network.transitions(), int8))
+    model = exported.ExportedModel(path, config, tokenizer, network.transitions(), int8, network.batching.packs)
+    exported.write_export(model)
     return api.load(path)
 
 

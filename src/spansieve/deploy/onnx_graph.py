@@ -34,7 +34,7 @@ def write_graph(network: Network, path: Path) -> None:
     pieces, words = torch.zeros(3, 7, dtype=torch.long), torch.zeros(2, 5, dtype=torch.long)
     mask = torch.ones_like(pieces)
     mask[0, -1] = 0
-    by_piece, by_word = {0: "windows", 1: "pieces"}, {0: "passages", 1: "words"}
+    by_piece, by_word = {0: "rows", 1: "pieces"}, {0: "passages", 1: "words"}
     with _quietly():
         try:
             program = torch.onnx.export(

@@ -27,6 +27,7 @@ class ExportedModel:
     tokenizer: PieceTokenizer
     transitions: Floats
     int8: bool
+    packs: bool  # whether the graph keeps apart the windows that share a row
 
 
 def write_export(model: ExportedModel) -> None:
@@ -35,6 +36,7 @@ def write_export(model: ExportedModel) -> None:
     manifest = {
         "format_version": folder.FORMAT_VERSION,
         "int8": model.int8,
+        "packs": model.packs,
         "crc32": checksums,
         "transitions": model.transitions.tolist(),
     }
@@ -49,13 +51,14 @@ def read_export(path: Path) -> ExportedModel:
         manifest = json.loads(file.read_bytes())
     folder.check_version(file, manifest)
     with folder.reading(file):
-        transitions, int8 = np.array(manifest["transitions"], np.float32), bool(manifest["int8"])
+        transitions = np.array(manifest["transitions"], np.float32)
+        int8, packs = bool(manifest["int8"]), bool(manifest["packs"])
         checksums = {name: manifest["crc32"][name] for name in {GRAPH, *manifest["crc32"]} & {GRAPH, LARGE_WEIGHTS}}
     for name, expected in checksums.items():
         with folder.reading(path / name) as file:
             if _checksum(file) != expected:
                 raise ValueError("its contents do not match its checksum")
-    return ExportedModel(path, config, tokenizer, transitions, int8)
+    return ExportedModel(path, config, tokenizer, transitions, int8, packs)
 
 
 def _checksum(path: Path) -> int:

@@ -8,7 +8,10 @@ from spansieve.core.predict_options import RunOptions
 from spansieve.inference import folder
 from spansieve.inference.decoders.base import Floats, Scores
 from spansieve.inference.exported import GRAPH, ExportedModel
-from spansieve.text.batches import Batch
+from spansieve.text.batches import Batch, Batching
+
+_BATCH_PIECES = 512  # its matrices are packed in advance, so small batches cost little, and they stay in the cache
+_SLOWER_FUSIONS = ["SkipLayerNormFusion"]  # on a CPU it takes several times as long as the two steps that it joins
 
 
 def import_runtime(purpose: str) -> Any:
@@ -35,10 +38,13 @@ class OnnxBackend:
         settings.log_severity_level = 3
         settings.enable_mem_pattern = False  # it plans memory for a shape, and hardly two batches have the same
         with folder.reading(model.path / GRAPH) as path:
-            self._session = runtime.InferenceSession(path, settings, providers=["CPUExecutionProvider"])
+            self._session = runtime.InferenceSession(
+                path, settings, providers=["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSIONS
+            )
         self._inputs = [each.name for each in self._session.get_inputs()]
         self._outputs = [each.name for each in self._session.get_outputs()]
         self._transitions = model.transitions
+        self.batching = Batching(_BATCH_PIECES, model.packs)
         self.depends_on_batch = model.int8  # one scale covers the activations of a whole batch
 
     def scores(self, batch: Batch, candidates_only: bool = False) -> Scores:

@@ -9,13 +9,14 @@ import numpy as np
 from spansieve.core.document import Range
 from spansieve.core.errors import NotFiniteError
 from spansieve.inference.decoders.base import Floats, Integers, Scores
-from spansieve.text.batches import Batch, group_by_length, make_batch
+from spansieve.text.batches import Batch, Batching, group_by_length, make_batch
 from spansieve.text.windows import PASSAGE_WORDS, DocumentPieces
 
 
 class Backend(Protocol):
     """A network, seen from outside: arrays in, arrays out."""
 
+    batching: Batching
     depends_on_batch: bool  # whether batch neighbours change a sentence's scores by more than rounding
 
     def scores(self, batch: Batch, candidates_only: bool = False) -> Scores:
@@ -36,8 +37,8 @@ def score_sentences(
             passages.append(pieces.passage((first, last), (first, last)))
         else:
             yield [index], _score_long(network, pieces, (first, last), max_width), np.array([last - first])
-    for group in group_by_length(passages):
-        batch = make_batch([passages[member] for member in group])
+    for group in group_by_length(passages, backend.batching):
+        batch = make_batch([passages[member] for member in group], backend.batching.packs)
         yield [short[member] for member in group], network(batch), batch.lengths
 
 

@@ -28,8 +28,8 @@ _TAGGER_FILES = (
 
 
 def is_export(source: Source) -> bool:
-    """For a spansieve model. Either file will do, so that the loss of the other is reported as such."""
-    return bool(source.find(exported.MANIFEST) or source.find(exported.GRAPH))
+    """Either of its own files will do, so that the loss of the other is reported as such."""
+    return bool(source.find(folder.CONFIG) and (source.find(exported.MANIFEST) or source.find(exported.GRAPH)))
 
 
 def model_files(source: Source) -> list[Path]:

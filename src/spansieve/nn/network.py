@@ -15,7 +15,7 @@ from spansieve.nn.heads.base import Head, Outputs
 from spansieve.nn.pretrained import Encoder
 from spansieve.nn.shapes import WordShapes
 from spansieve.nn.transfer import candidate_scores
-from spansieve.text.batches import Batch, make_batch
+from spansieve.text.batches import Batch, Batching, make_batch
 from spansieve.text.windows import Passage
 
 
@@ -25,6 +25,7 @@ class Network(nn.Module):
     def __init__(self, encoder: Encoder, head: Head, hardware: Hardware, settings: Settings) -> None:
         super().__init__()
         self.encoder, self.head, self.hardware = encoder, head, hardware
+        self.batching = Batching(packs=encoder.packs)
         self.dropout = nn.Dropout(settings.dropout)
         self.shapes = WordShapes(encoder.size) if settings.word_shape else None
         self._cache: dict[Passage, Tensor] | None = None

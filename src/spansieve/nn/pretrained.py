@@ -15,6 +15,8 @@ from spansieve.inference.hub import Source
 from spansieve.text.pieces import PieceTokenizer
 
 _USUAL_LIMIT = 512
+# These take a mask between pieces and the pieces' positions, and mix pieces in no other way.
+_PACKING_TYPES = ("bert", "distilbert", "roberta", "xlm-roberta")
 
 
 class Encoder(nn.Module):
@@ -29,20 +31,31 @@ class Encoder(nn.Module):
         self.size: int = model.config.hidden_size
         self.depth: int = model.config.num_hidden_layers
         self.vocabulary_size: int = model.get_input_embeddings().num_embeddings
+        self.packs = model.config.model_type in _PACKING_TYPES and not self.configuration.get("is_decoder")
         self.model = model.get_encoder() if model.config.is_encoder_decoder else model
 
     def forward(self, pieces: Tensor, mask: Tensor) -> Tensor:
-        vectors: Tensor = self.model(input_ids=pieces, attention_mask=mask)[0]
+        inputs = self._keeping_apart(mask) if self.packs else {"attention_mask": mask}
+        vectors: Tensor = self.model(input_ids=pieces, **inputs)[0]
         return vectors
 
     @property
     def limit(self) -> int:
         """The most pieces it accepts."""
         positions = self.configuration.get("max_position_embeddings") or self.configuration.get("n_positions") or 0
+        return int(positions - self._first_position) if positions > 0 else _USUAL_LIMIT
+
+    @property
+    def _first_position(self) -> int:
         table = getattr(getattr(self.model.base_model, "embeddings", None), "position_embeddings", None)
         padding = getattr(table, "padding_idx", None)
-        reserved = 0 if padding is None else padding + 1  # RoBERTa counts positions from after its padding index
-        return int(positions - reserved) if positions > 0 else _USUAL_LIMIT
+        return 0 if padding is None else int(padding) + 1  # RoBERTa counts from after its padding index
+
+    def _keeping_apart(self, mask: Tensor) -> dict[str, Tensor]:
+        """Each window of a row sees itself alone, and counts its own positions."""
+        together = mask[:, :, None] == mask[:, None, :]
+        positions = together.long().tril(-1).sum(-1) * (mask > 0) + self._first_position
+        return {"attention_mask": torch.where(together, 0.0, -torch.inf)[:, None], "position_ids": positions}
 
 
 def load_encoder(source: Source) -> Encoder:

@@ -1,5 +1,6 @@
 """Passages as padded arrays."""
 
+import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,48 +9,59 @@ from numpy.typing import NDArray
 
 from spansieve.text.windows import Passage
 
-_BATCH_PIECES = 2048
 _MOST_PADDING = 128  # pieces of padding that cost about as much as starting another batch
+_ATTENTION_DOUBLES_AT = 1000  # about the width of row at which attention costs as much as the rest of an encoder
+
+
+@dataclass(frozen=True)
+class Batching:
+    """What suits a network."""
+
+    pieces: int = 2048  # the most in a batch
+    packs: bool = False  # whether its encoder keeps apart the windows that share a row
 
 
 @dataclass(frozen=True)
 class Batch:
     passages: Sequence[Passage]
-    pieces: NDArray[np.int64]  # (windows, pieces)
-    mask: NDArray[np.int64]  # (windows, pieces), 0 on padding
+    pieces: NDArray[np.int64]  # (rows, pieces)
+    mask: NDArray[np.int64]  # (rows, pieces): 0 on padding, 1 on a row's first window, 2 on its second, and so on
     firsts: NDArray[np.int64]  # (passages, words): each word's first piece, as an index into the flattened pieces
     shapes: NDArray[np.int64]  # (passages, words), 0 on padding
     lengths: NDArray[np.int64]  # (passages,), in words
 
 
-def make_batch(passages: Sequence[Passage]) -> Batch:
+def make_batch(passages: Sequence[Passage], packs: bool = False) -> Batch:
+    windows = [window for passage in passages for window in passage.windows]
+    sizes = [len(window.pieces) for window in windows]
+    rows = _packed_rows(sizes) if packs else [[index] for index in range(len(sizes))]
+    width = _width(rows, sizes)
+    pieces, mask = np.zeros((2, len(rows), width), np.int64)
+    start_of = {}
+    for row, members in enumerate(rows):
+        column = 0
+        for number, index in enumerate(members, 1):
+            pieces[row, column : column + sizes[index]] = windows[index].pieces
+            mask[row, column : column + sizes[index]] = number
+            start_of[index] = row * width + column
+            column += sizes[index]
     lengths = np.array([passage.length for passage in passages], np.int64)
-    widest = max(passage.widest for passage in passages)
-    pieces = np.zeros((sum(len(passage.windows) for passage in passages), widest), np.int64)
-    mask = np.zeros_like(pieces)
-    firsts = np.zeros((len(passages), lengths.max()), np.int64)
-    shapes = np.zeros_like(firsts)
-    slot = 0
-    for row, passage in enumerate(passages):
-        places = []
-        for window in passage.windows:
-            pieces[slot, : len(window.pieces)] = window.pieces
-            mask[slot, : len(window.pieces)] = 1
-            places += [slot * widest + first for first in window.firsts]
-            slot += 1
-        firsts[row, : passage.length] = places
-        shapes[row, : passage.length] = passage.shapes
+    firsts, shapes = np.zeros((2, len(passages), lengths.max()), np.int64)
+    is_word = np.arange(lengths.max()) < lengths[:, None]
+    firsts[is_word] = [start_of[index] + first for index, window in enumerate(windows) for first in window.firsts]
+    shapes[is_word] = [shape for passage in passages for shape in passage.shapes]
     return Batch(passages, pieces, mask, firsts, shapes, lengths)
 
 
-def group_by_length(passages: Sequence[Passage]) -> Iterator[list[int]]:
+def group_by_length(passages: Sequence[Passage], batching: Batching) -> Iterator[list[int]]:
     """Indices of passages that make batches of bounded size with little padding."""
     widths = [passage.widest for passage in passages]
     group: list[int] = []
     windows = used = 0
     for index in sorted(range(len(passages)), key=widths.__getitem__):
         count, width = len(passages[index].windows), widths[index]
-        if group and ((windows + count) * width > _BATCH_PIECES or windows * width - used > _MOST_PADDING):
+        padding = 0 if batching.packs else windows * width - used
+        if group and (used + padding + count * width > batching.pieces or padding > _MOST_PADDING):
             yield group
             group, windows, used = [], 0, 0
         group.append(index)
@@ -57,3 +69,29 @@ def group_by_length(passages: Sequence[Passage]) -> Iterator[list[int]]:
         used += count * width
     if group:
         yield group
+
+
+def _packed_rows(sizes: Sequence[int]) -> list[list[int]]:
+    """The cheapest of three layouts: a row for each window, for each pair, or rows about as wide as the longest."""
+
+    def cost(rows: list[list[int]]) -> int:
+        width = _width(rows, sizes)
+        return len(rows) * width * (_ATTENTION_DOUBLES_AT + width)
+
+    counts = dict.fromkeys((len(sizes), (len(sizes) + 1) // 2, sum(sizes) // max(sizes)))
+    return min((_even_rows(sizes, count) for count in counts), key=cost)
+
+
+def _even_rows(sizes: Sequence[int], count: int) -> list[list[int]]:
+    """From the longest down, each window joins the emptiest row."""
+    rows: list[list[int]] = [[] for _ in range(count)]
+    fills = [(0, row) for row in range(count)]
+    for index in sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True):
+        fill, row = fills[0]
+        rows[row].append(index)
+        heapq.heapreplace(fills, (fill + sizes[index], row))
+    return rows
+
+
+def _width(rows: list[list[int]], sizes: Sequence[int]) -> int:
+    return max(sum(sizes[index] for index in members) for members in rows)

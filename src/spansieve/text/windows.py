@@ -22,7 +22,7 @@ class Window:
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """Consecutive words of one sentence: one row of a batch."""
+    """Consecutive words of one sentence, which the heads score at once."""
 
     shapes: tuple[int, ...]  # one for each word
     windows: tuple[Window, ...]

@@ -13,7 +13,7 @@ from spansieve.nn.hardware import choose_hardware
 from spansieve.nn.loading import restore_network
 from spansieve.nn.network import Network
 from spansieve.nn.pretrained import load_encoder, load_tokenizer
-from spansieve.text.batches import group_by_length, make_batch
+from spansieve.text.batches import Batching, group_by_length, make_batch
 from spansieve.text.fitting import count_reachable, fit_splitter
 from spansieve.text.layout import lay_out
 from spansieve.training.continuing import copy_weights, with_old_predictions
@@ -121,5 +121,5 @@ def _load_kernels(network: Network, example: Example) -> None:
 def _encode_all(network: Network, examples: list[Example]) -> None:
     """Fill the cache in a fixed order: padding moves the last digits, and a resumed run must get the same ones."""
     passages = [example.passage for example in examples]
-    for group in group_by_length(passages):
+    for group in group_by_length(passages, Batching()):
         network.word_vectors(make_batch([passages[index] for index in group]))

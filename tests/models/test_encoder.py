@@ -1,0 +1,20 @@
+import pytest
+import torch
+
+from spansieve.inference.hub import Source
+from spansieve.nn.pretrained import load_encoder
+from spansieve.text.batches import make_batch
+from spansieve.text.windows import Passage, Window
+from tests import tiny
+
+
+@pytest.mark.parametrize("architecture", tiny.ARCHITECTURES)
+def test_a_window_in_a_batch_gets_the_vectors_that_transformers_gives_it_alone(tmp_path, architecture):
+    encoder = load_encoder(Source(tiny.make_encoder(tmp_path, architecture))).eval()
+    windows = [Window(tuple(range(10 + size, 10 + 2 * size)), tuple(range(size))) for size in (32, 30, 12, 9, 3)]
+    batch = make_batch([Passage((1,) * len(window.pieces), (window,)) for window in windows], encoder.packs)
+    assert (batch.mask.max() > 1) == (architecture != "modernbert")
+    vectors = encoder(torch.from_numpy(batch.pieces), torch.from_numpy(batch.mask)).flatten(0, 1)
+    for window, firsts in zip(windows, batch.firsts, strict=True):
+        alone = encoder.model(input_ids=torch.tensor([window.pieces]))[0][0]
+        torch.testing.assert_close(vectors[firsts[: len(alone)]], alone)
