@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 
 import spansieve
 from benchmarks.typed import typed_sentences
+from spansieve.inference.recognizer import parts_of
 
 REQUESTS, CLIENTS = 2000, 32
 FLOOD_CLIENTS, FLOOD_REQUESTS = 400, 5000
@@ -47,6 +48,12 @@ def send(address: str, texts: list[str], clients: int) -> list[Answer]:
         return list(pool.map(ask, texts))
 
 
+def predict(model: spansieve.Recognizer, texts: list[str], **options: int) -> tuple[float, list[list[Any]]]:
+    began = perf_counter()
+    found = [[(e.start, e.end, e.label) for e in entities] for entities in model.predict(texts, **options)]
+    return perf_counter() - began, found
+
+
 def megabytes(pid: int) -> float:
     return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
@@ -59,9 +66,11 @@ def main() -> None:
     texts = [document.text for document in islice(typed_sentences(arguments.corpus), REQUESTS)]
     model = spansieve.load(arguments.model)
     model.predict("Warm up.")
-    began = perf_counter()
-    expected = [[(e.start, e.end, e.label) for e in entities] for entities in model.predict(texts)]
-    batch_seconds = perf_counter() - began
+    batch_seconds, expected = predict(model, texts)
+    print(f"predict: {len(texts) / batch_seconds:.0f} texts a second")
+    if parts_of(model)[2].depends_on_batch:  # then the server answers each text alone
+        alone_seconds, expected = predict(model, texts, look_ahead=1)
+        print(f"predict --look-ahead 1: {len(texts) / alone_seconds:.0f}")
 
     command = [sys.executable, "-m", "spansieve", "serve", arguments.model, "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
@@ -72,7 +81,6 @@ def main() -> None:
             seconds = perf_counter() - began
             found = [[(e["start"], e["end"], e["label"]) for e in a.body["results"][0]["entities"]] for a in answers]
             right = sum(one == other for one, other in zip(found, expected, strict=True))
-            print(f"predict: {len(texts) / batch_seconds:.0f} texts a second")
             print(f"server: {len(texts) / seconds:.0f}, which is {batch_seconds / seconds:.0%}; {right:,} the same")
             for _ in range(3):
                 answers = send(address, (texts * FLOOD_REQUESTS)[:FLOOD_REQUESTS], FLOOD_CLIENTS)

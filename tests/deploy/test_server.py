@@ -144,7 +144,7 @@ def test_waiting_jobs_share_a_round_and_a_failure_stays_with_its_job(caplog):
         rounds.append(texts)
         return [int(text) for text in texts]
 
-    queue, secret = Queue(answer), "a secret"
+    queue, secret = Queue(answer, threads=1, shares_rounds=True), "a secret"
     first = queue.put(Job(["0"], "same"))
     started.wait()
     jobs = [Job(["1", "2"], "same"), Job(["3"], "other"), Job([secret], "same")]
@@ -154,3 +154,16 @@ def test_waiting_jobs_share_a_round_and_a_failure_stays_with_its_job(caplog):
     assert rounds[1] == ["1", "2", secret]
     assert [result.result() for result in results[:3]] == [[0], [1, 2], [3]]
     assert secret in str(results[3].exception()) and "ValueError" in caplog.text and secret not in caplog.text
+
+
+def test_threads_answer_at_once_and_rounds_need_not_be_shared():
+    both = threading.Barrier(2, timeout=60)
+
+    def answer(texts, options):
+        both.wait()
+        return [texts] * len(texts)
+
+    queue = Queue(answer, threads=2, shares_rounds=False)
+    results = [queue.put(Job([text], "same")) for text in "abcdef"]
+    queue.close()
+    assert [result.result() for result in results] == [[[text]] for text in "abcdef"]

@@ -5,7 +5,7 @@ from spansieve.core.deploy_options import ServeOptions
 from spansieve.core.predict_options import PredictOptions, RunOptions
 
 
-@with_flags("running", RunOptions, "Hardware")
+@with_flags("running", RunOptions, "Hardware", threads="the cores, divided among the workers")
 @with_flags("predicting", PredictOptions, "Prediction")
 @with_flags("serving", ServeOptions, "Server")
 def serve(
@@ -17,9 +17,6 @@ def serve(
     running: dict[str, Any],
 ) -> None:
     """Answer requests over HTTP, with a page to try the model. SPANSIEVE_TOKEN, if set, is required as bearer token."""
-    from spansieve import api
     from spansieve.deploy.server.running import serve
 
-    serve(
-        lambda: api.load(model, revision=revision, **running), PredictOptions.of(predicting), ServeOptions.of(serving)
-    )
+    serve(model, revision, RunOptions.of(running), PredictOptions.of(predicting), ServeOptions.of(serving))

@@ -18,6 +18,7 @@ class ExportOptions(Options):
 class ServeOptions(Options):
     host: str = option("127.0.0.1", "The address to listen on.")
     port: int = option(8000, "The port; 0 takes a free one.", at_least=0, at_most=65535)
+    workers: int = option(2, "Batches that run at once on the one model, each with --threads.", at_least=1)
     queue_size: int = option(128, "The most requests that wait or run at once. Any more get 503.", at_least=1)
     max_bytes: int = option(1_000_000, "The largest body of a request.", at_least=1)
     max_texts: int = option(256, "The most texts in a request.", at_least=1)

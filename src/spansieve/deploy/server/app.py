@@ -7,6 +7,7 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import asdict, replace
+from functools import lru_cache, partial
 from importlib import metadata, resources
 from typing import Any
 
@@ -27,6 +28,7 @@ from spansieve.inference.prediction import Prediction
 from spansieve.inference.recognizer import Recognizer, parts_of
 from spansieve.inference.rivals import with_rivals
 
+_KEPT_OPTIONS = 16
 _REFUSALS = {
     400: "The body cannot be read.",
     401: "The server has a token, and the request lacks it.",
@@ -39,13 +41,16 @@ _REFUSALS = {
 
 def make_app(model: Recognizer, defaults: PredictOptions, options: ServeOptions, token: str | None) -> FastAPI:
     """The model is warm when this returns."""
-    parts = parts_of(model)
-    if parts[2].depends_on_batch:
+    config, tokenizer, backend = parts_of(model)
+    shares_rounds = not backend.depends_on_batch
+    if not shares_rounds:
         defaults = replace(defaults, look_ahead=1)
+    prediction_with = lru_cache(_KEPT_OPTIONS)(partial(Prediction, config, tokenizer, backend))
 
-    def answer(texts: list[str], chosen: tuple[PredictOptions, bool]) -> list[dict[str, Any]]:
-        prediction, documents = Prediction(*parts, chosen[0]), map(Document, texts)
-        if not chosen[1]:
+    def answer(texts: list[str], wishes: tuple[PredictOptions, bool]) -> list[dict[str, Any]]:
+        chosen, with_rejected = wishes
+        prediction, documents = prediction_with(chosen), map(Document, texts)
+        if not with_rejected:
             return [{"entities": list(map(asdict, each.entities))} for each in prediction.annotate(documents)]
         pairs = (with_rivals(prediction, document) for document in documents)
         return [{"entities": list(map(asdict, won)), "rejected": list(map(asdict, lost))} for won, lost in pairs]
@@ -55,7 +60,7 @@ def make_app(model: Recognizer, defaults: PredictOptions, options: ServeOptions,
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        app.state.queue = Queue(answer)
+        app.state.queue = Queue(answer, options.workers, shares_rounds)
         yield
         app.state.queue.close()
 
@@ -84,7 +89,7 @@ def make_app(model: Recognizer, defaults: PredictOptions, options: ServeOptions,
             raise HTTPException(413, f"There are {len(body.texts):,} texts, and the limit is {options.max_texts:,}.")
         given = {name: value for name in ("threshold", "labels") if (value := getattr(body, name)) is not None}
         try:
-            chosen = replace(defaults, **given)
+            chosen = replace(defaults, **given) if given else defaults
             chosen.check_labels(model.labels)
             results = await asyncio.wrap_future(app.state.queue.put(Job(body.texts, (chosen, body.rejected))))
         except SpansieveError as error:

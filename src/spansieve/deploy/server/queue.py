@@ -1,4 +1,4 @@
-"""The queue of requests, and the one thread that runs the model on them."""
+"""The queue of requests, and the threads that run the model on them."""
 
 import logging
 import threading
@@ -22,15 +22,17 @@ class Job:
 
 
 class Queue:
-    """Whatever waits when the model comes free is answered in one round, so a lone request is never held back."""
+    """Whatever waits when a thread comes free is answered in one round, so a lone request is never held back."""
 
-    def __init__(self, answer: Callable[[list[str], Any], list[Any]]) -> None:
+    def __init__(self, answer: Callable[[list[str], Any], list[Any]], threads: int, shares_rounds: bool) -> None:
         self._answer = answer
+        self._round_characters = _ROUND_CHARACTERS if shares_rounds else 0
         self._waiting: deque[Job] = deque()
         self._changed = threading.Condition()
         self._is_closed = False
-        self._thread = threading.Thread(target=self._work, name="model", daemon=True)
-        self._thread.start()
+        self._threads = [threading.Thread(target=self._work, name="model", daemon=True) for _ in range(threads)]
+        for thread in self._threads:
+            thread.start()
 
     def put(self, job: Job) -> "Future[list[Any]]":
         with self._changed:
@@ -42,8 +44,9 @@ class Queue:
         """Returns once every job is answered."""
         with self._changed:
             self._is_closed = True
-            self._changed.notify()
-        self._thread.join()
+            self._changed.notify_all()
+        for thread in self._threads:
+            thread.join()
 
     def _work(self) -> None:
         while jobs := self._next_round():
@@ -55,7 +58,7 @@ class Queue:
             jobs: list[Job] = []
             size = 0
             for job in list(self._waiting):
-                if not jobs or (job.options == jobs[0].options and size < _ROUND_CHARACTERS):
+                if not jobs or (job.options == jobs[0].options and size < self._round_characters):
                     jobs.append(job)
                     size += sum(map(len, job.texts))
             taken = set(map(id, jobs))

@@ -6,17 +6,19 @@ import os
 import signal
 import socket
 import sys
-from collections.abc import Callable
+from dataclasses import asdict, replace
 
+from spansieve import api
 from spansieve.core.deploy_options import TOKEN_VARIABLE, ServeOptions
 from spansieve.core.errors import InputError, import_extra, quote
-from spansieve.core.predict_options import PredictOptions
-from spansieve.inference.recognizer import Recognizer
+from spansieve.core.predict_options import PredictOptions, RunOptions
 
 logger = logging.getLogger(__name__)
 
 
-def serve(load: Callable[[], Recognizer], defaults: PredictOptions, options: ServeOptions) -> None:
+def serve(
+    model: str, revision: str | None, running: RunOptions, defaults: PredictOptions, options: ServeOptions
+) -> None:
     """Runs until SIGTERM or Ctrl-C, and then finishes the requests in flight."""
     import_extra("fastapi", "serve", "The server")
     uvicorn = import_extra("uvicorn", "serve", "The server")
@@ -30,7 +32,10 @@ def serve(load: Callable[[], Recognizer], defaults: PredictOptions, options: Ser
         host, port = listener.getsockname()[:2]
         if token is None and not ipaddress.ip_address(host).is_loopback:
             logger.warning(f"Anyone who can reach {host} can use the model. Set {TOKEN_VARIABLE} to require a token.")
-        app = make_app(load(), defaults, options, token)
+        if running.device == "mps":  # torch cannot use it from two threads at once
+            options = replace(options, workers=1)
+        running = replace(running, threads=running.threads or max(1, _cores() // options.workers))
+        app = make_app(api.load(model, revision=revision, **asdict(running)), defaults, options, token)
         # No access log: a careless client could put text into a URL.
         server = uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, ws="none"))
         # uvicorn raises the signal again once it has shut down. A clean stop should exit with 0.
@@ -39,6 +44,10 @@ def serve(load: Callable[[], Recognizer], defaults: PredictOptions, options: Ser
         listener.listen(server.config.backlog)
         print(f"Serving on http://{f'[{host}]' if ':' in host else host}:{port}", file=sys.stderr, flush=True)
         server.run([listener])
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _bound(options: ServeOptions) -> socket.socket:
