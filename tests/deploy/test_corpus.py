@@ -74,12 +74,13 @@ def test_bytes_do_not_pass_for_text(exported, tmp_path):
     [
         ("missing.jsonl", "out", "does not exist"),
         ("a.txt", "out", "not named"),
+        ("a.json", "out", "one JSON array"),
         ("a.jsonl", ".", "not an empty folder"),
     ],
 )
 def test_bad_arguments_are_refused_before_ray_starts(tmp_path, monkeypatch, source, out, message):
     monkeypatch.setitem(sys.modules, "ray", None)
-    for name in ("a.txt", "a.jsonl"):
-        (tmp_path / name).write_text("{}")
+    for name in ("a.txt", "a.json", "a.jsonl"):
+        (tmp_path / name).write_text("[{}]")
     with pytest.raises(InputError, match=message):
         spansieve.predict_corpus("any", tmp_path / source, out=tmp_path / out)

@@ -36,11 +36,8 @@ def predict_corpus(model: api.Location, *inputs: api.Location, out: api.Location
 
     The options are those of `spansieve predict-corpus --help`, with underscores. If Ray is running already, it is used.
     """
-    revision, running, predicting = (
-        options.pop("revision", None),
-        RunOptions.take(options),
-        PredictOptions.take(options),
-    )
+    revision = options.pop("revision", None)
+    running, predicting = RunOptions.take(options), PredictOptions.take(options)
     chosen, out = CorpusOptions.of(options), Path(out).absolute()
     files = _input_files(inputs)
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
@@ -95,7 +92,17 @@ def _input_files(inputs: Sequence[api.Location]) -> list[str]:
         raise InputError("There are no files to tag. Give JSON Lines or Parquet files, or folders of them.")
     if others := [name for name in names if not name.lower().endswith(_SUFFIXES)]:
         raise InputError(f"{others[0]} is not named .jsonl, .jsonl.gz or .parquet. Rename, convert or move it.")
+    for name in names:
+        if name.lower().endswith(".json") and _starts_an_array(Path(name)):
+            raise InputError(
+                f"{name} is one JSON array, not a record on each line. Run: spansieve convert IN OUT.jsonl"
+            )
     return names
+
+
+def _starts_an_array(path: Path) -> bool:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(100).lstrip().startswith("[")
 
 
 @contextmanager
