@@ -16,7 +16,6 @@ from spansieve.inference.onnx_backend import OnnxBackend
 from spansieve.inference.recognizer import Recognizer
 from spansieve.inference.sources import is_export
 from spansieve.inference.tagger import read_tagger
-from spansieve.training import teaching
 from spansieve.training.corpus import read_corpus
 from spansieve.training.request import make_request
 from spansieve.training.start import Shared, start
@@ -73,9 +72,11 @@ def distill(
     `teacher` is whatever `load` takes. Each of `texts` is a file, a folder or a list of strings. `gold` is labelled
     data to learn from as well. The rest is as for `train`.
     """
+    from spansieve.training import teaching
+
     request = make_request(Path(out), None if config is None else Path(config), options, encoder=FAST_ENCODER)
     source, running = Source(name_of(teacher), revision, "teacher"), asdict(request.running)
-    if source.find(exported.MANIFEST):
+    if is_export(source):
         running |= {"device": None, "precision": None}  # those are for the student
     teaching.distill(request, source, lambda: load(teacher, revision=revision, **running), texts, gold, dev)
     return load(Path(out).absolute(), **asdict(request.running))

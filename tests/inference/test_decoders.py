@@ -80,7 +80,7 @@ def test_global_models_match_enumeration(make, scheme, restricted, seed):
 
     chosen, likely = decoder.decode(scores, LENGTHS, 1e-12)
     assert as_set(chosen.cells) == ranked[0]
-    assert as_set(likely.cells) == set(marginals)
+    assert as_set(likely.cells) == set(marginals) and len(likely.cells) == len(marginals)
     for cells, chances in (chosen, likely):
         assert chances == pytest.approx([marginals[tuple(cell[1:])] for cell in cells.tolist()], rel=1e-4)
     paths = decoder.paths(scores, 6)

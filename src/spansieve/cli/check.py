@@ -1,5 +1,3 @@
-"""spansieve check"""
-
 import gc
 from typing import TYPE_CHECKING, Annotated, Any
 

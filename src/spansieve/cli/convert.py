@@ -1,5 +1,3 @@
-"""spansieve convert"""
-
 from pathlib import Path
 from typing import Annotated, Any
 

@@ -10,10 +10,10 @@ from spansieve.core.read_options import ReadOptions
 from spansieve.core.settings import FAST_ENCODER, Settings, TrainOptions
 
 
-@with_flags("reading", ReadOptions, "Reading")
-@with_flags("running", RunOptions, "Hardware")
-@with_flags("settings", Settings, "Settings", encoder=FAST_ENCODER)
-@with_flags("training", TrainOptions, "Run")
+@with_flags("options", ReadOptions, "Reading")
+@with_flags("options", RunOptions, "Hardware")
+@with_flags("options", Settings, "Settings", encoder=FAST_ENCODER)
+@with_flags("options", TrainOptions, "Run")
 def distill(
     teacher: ModelArgument,
     text: Annotated[list[str], typer.Argument(help="Files or folders of text. Any labels in them are not read.")],
@@ -22,10 +22,10 @@ def distill(
     dev: DevFlag = None,
     config: ConfigFlag = None,
     revision: RevisionFlag = None,
-    **groups: dict[str, Any],
+    *,
+    options: dict[str, Any],
 ) -> None:
     """Train a small model on text that another model labels."""
     from spansieve import api
 
-    options = {name: value for group in groups.values() for name, value in group.items()}
     api.distill(teacher, *text, out=out, gold=gold, dev=dev, config=config, revision=revision, **options)

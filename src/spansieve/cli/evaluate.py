@@ -1,5 +1,3 @@
-"""spansieve evaluate"""
-
 from typing import Annotated, Any
 
 import typer

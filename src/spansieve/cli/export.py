@@ -8,20 +8,19 @@ from spansieve.core.deploy_options import ExportOptions
 from spansieve.core.read_options import ReadOptions
 
 
-@with_flags("reading", ReadOptions, "Reading")
-@with_flags("exporting", ExportOptions, "Export")
+@with_flags("options", ReadOptions, "Reading")
+@with_flags("options", ExportOptions, "Export")
 def export(
     model: ModelArgument,
     out: Annotated[Path, typer.Option(help="The folder for the export.")],
     dev: Annotated[str | None, typer.Option(help="Labelled data on which to compare it with the original.")] = None,
     revision: RevisionFlag = None,
     *,
-    exporting: dict[str, Any],
-    reading: dict[str, Any],
+    options: dict[str, Any],
 ) -> None:
     """Export a model to ONNX, to predict without torch."""
     from spansieve.deploy.export import export
 
-    print(export(model, out=out, dev=dev, revision=revision, **exporting, **reading))
-    if exporting.get("int8"):
+    print(export(model, out=out, dev=dev, revision=revision, **options))
+    if options.get("int8"):
         print("Under int8, a text's scores depend a little on its batch neighbours; with --look-ahead 1 they do not.")

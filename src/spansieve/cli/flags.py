@@ -19,18 +19,20 @@ RevisionFlag = Annotated[str | None, typer.Option(help="A branch, tag or commit 
 def with_flags(keyword: str, group: type[Options], panel: str, **defaults: Any) -> Callable[[Command], Command]:
     """Replace a command's parameter `keyword` by one flag per option. It receives a dict of those given.
 
+    Groups that name the same keyword share one dict.
     `defaults` are for the help, where the command has other defaults than the group.
     """
 
     def decorate(command: Command) -> Command:
         def run(**arguments: Any) -> None:
             given = {name: value for name, value in group.take(arguments).items() if value is not None}
-            command(**arguments, **{keyword: given})
+            arguments[keyword] = arguments.get(keyword, {}) | given
+            command(**arguments)
 
         own = [
             parameter.replace(kind=parameter.KEYWORD_ONLY)
             for parameter in inspect.signature(command).parameters.values()
-            if parameter.name != keyword and parameter.kind != parameter.VAR_KEYWORD
+            if parameter.name != keyword
         ]
         parameters = own + [_parameter(each, panel, defaults.get(each.name, each.default)) for each in fields(group)]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

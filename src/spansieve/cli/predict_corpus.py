@@ -8,20 +8,20 @@ from spansieve.core.deploy_options import CorpusOptions
 from spansieve.core.predict_options import PredictOptions, RunOptions
 
 
-@with_flags("running", RunOptions, "Hardware", device="cpu", threads=1)
-@with_flags("predicting", PredictOptions, "Prediction")
-@with_flags("corpus", CorpusOptions, "Ray")
+@with_flags("options", RunOptions, "Hardware", device="cpu", threads=1)
+@with_flags("options", PredictOptions, "Prediction")
+@with_flags("options", CorpusOptions, "Ray")
 def predict_corpus(
     model: ModelArgument,
     files: Annotated[list[Path], typer.Argument(help="Files or folders of JSON Lines or Parquet.")],
     out: Annotated[Path, typer.Option(help="A new folder for the Parquet files.")],
     revision: RevisionFlag = None,
-    **groups: dict[str, Any],
+    *,
+    options: dict[str, Any],
 ) -> None:
     """Tag a large corpus with many workers, on Ray."""
     from spansieve.deploy.corpus import predict_corpus
 
-    options = {name: value for group in groups.values() for name, value in group.items()}
     report = predict_corpus(model, *files, out=out, revision=revision, **options)
     print(
         f"{report.records:,} records are in {out}. {report.failed:,} failed, and have the cause in the column `error`."

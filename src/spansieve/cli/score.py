@@ -1,5 +1,3 @@
-"""spansieve score"""
-
 from typing import Annotated, Any
 
 import typer

@@ -43,18 +43,11 @@ def sample_documents() -> list[Document]:
 def check_float(original: Recognizer, export: Recognizer, dev: Sequence[Document]) -> ExportReport:
     """Fails unless entities and scores are the same, in batches and for a text alone."""
     samples = sample_documents()
+    expected, found = _compared(original, export, [*samples, *dev], floor=0)
     # Few entities may be found in text of another domain. With threshold 0, every sentence has some to compare.
-    for documents, options in (
-        ([*samples, *dev], {}),
-        (samples[-2:-1], {"threshold": 0}),
-        (samples[:1], {"threshold": 0}),
-    ):
-        expected, found = (list(model.annotate(documents, **options)) for model in (original, export))
-        for before, after in zip(expected, found, strict=True):
-            _check_same(before, after, _SCORE_TOLERANCE if options else 0)
-        if not options:
-            report = _report(expected, found, dev)
-    return report
+    for alone in (samples[0], samples[-2]):
+        _compared(original, export, [alone], floor=_SCORE_TOLERANCE, threshold=0)
+    return _report(expected, found, dev)
 
 
 def check_int8(original: Recognizer, export: Recognizer, dev: Sequence[Document], tolerance: float) -> ExportReport:
@@ -80,6 +73,15 @@ def check_int8(original: Recognizer, export: Recognizer, dev: Sequence[Document]
             f"{SURE}, and the limit is {MOST_SURE_LOST:.0%}. Nothing was written. Give --dev to judge it on your data."
         )
     return report
+
+
+def _compared(
+    original: Recognizer, export: Recognizer, documents: Sequence[Document], floor: float, **options: float
+) -> tuple[list[Document], list[Document]]:
+    expected, found = (list(model.annotate(documents, **options)) for model in (original, export))
+    for before, after in zip(expected, found, strict=True):
+        _check_same(before, after, floor)
+    return expected, found
 
 
 def _check_same(before: Document, after: Document, floor: float) -> None:

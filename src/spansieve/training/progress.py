@@ -33,6 +33,10 @@ class Progress:
             print(message, file=sys.stderr, flush=True)
         self._last_line = time.monotonic()
 
+    def say_now_and_then(self, message: str) -> None:
+        if time.monotonic() - self._last_line > _LINE_SECONDS:
+            self.say(message)
+
     @contextmanager
     def running(self, done: int, total: int, encoder_cost: int) -> Iterator[None]:
         self._total, self._encoder_cost = total, encoder_cost
@@ -52,8 +56,8 @@ class Progress:
         ):
             self.say(estimate((now - self._timed_from) / timed * (self._total - done + self._seen), self._encoder_cost))
             self._timed_from = None
-        if self._bar.disable and now - self._last_line > _LINE_SECONDS:
-            self.say(f"{status}, update {done:,} of {self._total:,}")
+        if self._bar.disable:
+            self.say_now_and_then(f"{status}, update {done:,} of {self._total:,}")
 
 
 def estimate(seconds: float, encoder_cost: int) -> str:

@@ -11,8 +11,9 @@ from spansieve.core.options import flag
 from spansieve.core.predict_options import RunOptions
 from spansieve.core.read_options import ReadOptions
 from spansieve.core.settings import Settings, TrainOptions
-from spansieve.inference import exported, folder
+from spansieve.inference import folder
 from spansieve.inference.hub import Source
+from spansieve.inference.sources import is_export
 from spansieve.training.run_folder import RunFolder
 
 _GROUPS = (Settings, TrainOptions, RunOptions, ReadOptions)
@@ -88,7 +89,7 @@ def _agreeing(given: Mapping[str, Any], fixed: Mapping[str, Any], owner: str, re
 
 def _find_init(name: str, out: Path) -> Path:
     source = Source(name)
-    if source.find(exported.MANIFEST) is not None:
+    if is_export(source):
         raise InputError(f"--init is {quote(name)}, which is an export. Give the model that it was made from.")
     if source.find(folder.CONFIG) is None:
         raise InputError(f"--init is {quote(name)}, which is not a spansieve model. Give other models as --encoder.")

@@ -52,13 +52,18 @@ def start(request: Request, corpus: Corpus, shared: Shared) -> None:
     earlier = request.folder.record() if request.training.resume else None
     if earlier is not None and earlier["data"] not in (None, record["data"]):
         raise InputError(f"The run in {out} was started on other data. Give the same files, or choose another --out.")
-    if earlier is not None and request.folder.is_finished():
-        logger.warning(f"The run in {out} has already finished, so there is nothing to resume.")
+    if nothing_to_resume(request):
         return
     check_encoder(request)
     from spansieve.training.run import run
 
     run(request, corpus, record, shared)
+
+
+def nothing_to_resume(request: Request) -> bool:
+    if is_finished := request.training.resume and request.folder.is_finished():
+        logger.warning(f"The run in {request.folder.path} has already finished, so there is nothing to resume.")
+    return is_finished
 
 
 def check_encoder(request: Request) -> None:

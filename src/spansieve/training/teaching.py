@@ -2,7 +2,6 @@
 
 import json
 import logging
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import Any
@@ -23,7 +22,7 @@ from spansieve.text.splitter import Splitter
 from spansieve.training.corpus import MARGINALS, Corpus, Marginals, hold_out, labels_of, read_corpus, read_labelled
 from spansieve.training.progress import Progress
 from spansieve.training.request import Request
-from spansieve.training.start import Shared, check_alone, check_encoder, start
+from spansieve.training.start import Shared, check_alone, check_encoder, nothing_to_resume, start
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +31,6 @@ _STUDENTS = ("filtered-semi-crf", "local")
 _FOR_TEXT_ONLY = ("format", "text_column", "lines")
 _LEAST_CHANCE = 0.005  # a span below it counts as null
 _GROUP_SENTENCES = 512
-_LINE_SECONDS = 60
 
 
 def distill(
@@ -45,8 +43,7 @@ def distill(
             f"--model is {quote(request.settings.model)}, but a student learns a softmax for each span. "
             f"Use {' or '.join(_STUDENTS)}."
         )
-    if request.training.resume and request.folder.is_finished():
-        logger.warning(f"The run in {request.folder.path} has already finished, so there is nothing to resume.")
+    if nothing_to_resume(request):
         return
     documents = [document for source in texts for document in formats.read_texts(source, **request.reading)]
     if not any(document.text.strip() for document in documents):
@@ -116,8 +113,7 @@ def _label(prediction: Prediction, sentences: list[Document]) -> Iterator[Docume
         for (work, entity), chance in zip(prediction.entities(batch, likely), likely.chances.tolist(), strict=True):
             marginals[id(work)].append((entity.start, entity.end, entity.label, round(chance, 4)))
     for work in works:
-        # The chain decoder lists its own choices twice.
-        yield replace(work.document, entities=work.entities, extra={MARGINALS: sorted(set(marginals[id(work)]))})
+        yield replace(work.document, entities=work.entities, extra={MARGINALS: sorted(marginals[id(work)])})
 
 
 def _sentences(document: Document, splitter: Splitter) -> Iterator[Document]:
@@ -132,14 +128,12 @@ def _sentences(document: Document, splitter: Splitter) -> Iterator[Document]:
 
 
 def _with_progress(groups: Iterable[list[Document]], total: int, quiet: bool) -> Iterator[list[Document]]:
-    progress, done, said = Progress(quiet), 0, time.monotonic()
+    progress, done = Progress(quiet), 0
     progress.say(f"The teacher labels {total:,} sentences.")
     for group in groups:
         yield group
         done += len(group)
-        if time.monotonic() - said >= _LINE_SECONDS:
-            progress.say(f"Labelled {done:,} of {total:,} sentences.")
-            said = time.monotonic()
+        progress.say_now_and_then(f"Labelled {done:,} of {total:,} sentences.")
 
 
 def _warn_of_dev_text(taught: Sequence[Document], dev: Sequence[Document]) -> None:

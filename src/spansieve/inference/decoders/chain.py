@@ -29,6 +29,7 @@ class ChainDecoder(Decoder):
         cells = chosen
         if floor is not None:
             every = np.ones((*tag_scores.shape[:2], _ALTERNATIVE_WIDTH, self._label_count), np.bool_)
+            every[base.index_of(chosen[chosen[:, 2] - chosen[:, 1] <= _ALTERNATIVE_WIDTH])] = False
             cells = np.concatenate([chosen, base.live_cells(every, lengths)])
         chances = self._chances(tag_scores, lengths, cells)
         likely = None if floor is None else Spans(cells[chances >= floor], chances[chances >= floor])
