@@ -1,5 +1,9 @@
-"""A tokenised corpus as a person would have typed it."""
+"""A tokenised corpus as a person would have typed it. As a command, it prints the text alone, a sentence a line.
 
+python -m benchmarks.typed CONLL_FILE
+"""
+
+import sys
 from collections.abc import Iterator
 
 import spansieve
@@ -23,3 +27,8 @@ def typed_sentences(path: str) -> Iterator[Document]:
             spans = [(starts[e.start], ends[e.end], e.label) for e in document.entities if e.start in starts]
             entities = [Entity(start, end, text[start:end], label) for start, end, label in spans]
             yield Document(text, entities, extra={"words": len(starts)})
+
+
+if __name__ == "__main__":
+    for sentence in typed_sentences(sys.argv[1]):
+        print(sentence.text)
