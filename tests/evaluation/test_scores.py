@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from seqscore.scoring import score_label_sequences
 
 from spansieve import Document, Entity, InputError
-from spansieve.evaluation import Scores, score
+from spansieve.evaluation import score
+from spansieve.evaluation.counts import Scores
 from spansieve.formats import read
 from tests.formats.helpers import command, jsonl, save
 from tests.support import SHARED, needs_shared

@@ -1,7 +1,9 @@
 """Documents and their entities. Offsets count Unicode code points, and ends are exclusive."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from operator import itemgetter
 from typing import Any
 
 from spansieve.core.display import to_html
@@ -70,10 +72,7 @@ class Document:
             return f"{self.source}, {record}" if self.source and self.id is not None else self.source or record
         line = self.lines[0]
         if self.sentences and len(self.sentences) == len(self.lines):
-            for (start, _), sentence_line in zip(self.sentences, self.lines, strict=True):
-                if start > offset:
-                    break
-                line = sentence_line
+            line = self.lines[max(bisect_right(self.sentences, offset, key=itemgetter(0)) - 1, 0)]
         return f"{self.source}:{line}"
 
     def is_annotated(self, entity: Entity) -> bool:

@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 from importlib.resources import files
 
 from spansieve import evaluation, formats
-from spansieve.core.document import Document, Entity
+from spansieve.core.document import Document
 from spansieve.core.errors import SpansieveError, quote
 from spansieve.core.options import flag
+from spansieve.evaluation.pairs import position
 from spansieve.inference.recognizer import Recognizer
 from spansieve.text.windows import PASSAGE_WORDS
 
 _SCORE_TOLERANCE = 0.01
-SURE = 0.9
-MOST_SURE_LOST = 0.05
+_SURE = 0.9
+_MOST_SURE_LOST = 0.05
 
 
 @dataclass(frozen=True)
@@ -62,15 +63,16 @@ def check_int8(original: Recognizer, export: Recognizer, dev: Sequence[Document]
             )
         return report
     kept = [
-        _place(entity) in map(_place, after.entities)
+        position(entity) in map(position, after.entities)
         for before, after in zip(expected, found, strict=True)
         for entity in before.entities
-        if (entity.score or 0) >= SURE
+        if (entity.score or 0) >= _SURE
     ]
-    if kept.count(False) > max(1, MOST_SURE_LOST * len(kept)):
+    if kept.count(False) > max(1, _MOST_SURE_LOST * len(kept)):
         raise SpansieveError(
             f"{report} On sample text, int8 loses {kept.count(False)} of the {len(kept)} entities that score at least "
-            f"{SURE}, and the limit is {MOST_SURE_LOST:.0%}. Nothing was written. Give --dev to judge it on your data."
+            f"{_SURE}, and the limit is {_MOST_SURE_LOST:.0%}. Nothing was written. "
+            "Give --dev to judge it on your data."
         )
     return report
 
@@ -86,7 +88,7 @@ def _compared(
 
 def _check_same(before: Document, after: Document, floor: float) -> None:
     """An entity that scores under `floor` may be missing on one side, since rounding decides among such."""
-    scores = [{_place(entity): entity.score or 0.0 for entity in each.entities} for each in (before, after)]
+    scores = [{position(entity): entity.score or 0.0 for entity in each.entities} for each in (before, after)]
     for place in sorted({*scores[0], *scores[1]}):
         one, other = (side.get(place) for side in scores)
         if one is not None and other is not None:
@@ -112,7 +114,3 @@ def _report(expected: list[Document], found: list[Document], dev: Sequence[Docum
         return report
     before, after = (evaluation.score(dev, documents[-len(dev) :]).f1 for documents in (expected, found))
     return replace(report, original_f1=before, exported_f1=after)
-
-
-def _place(entity: Entity) -> tuple[int, int, str]:
-    return entity.start, entity.end, entity.label

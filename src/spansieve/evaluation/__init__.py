@@ -1,6 +1,5 @@
-"""Scores, error analysis and reports."""
+"""Scores, error analysis and reports. Users reach them through `Recognizer.evaluate` and the commands."""
 
-from spansieve.evaluation.counts import Scores
 from spansieve.evaluation.evaluation import Evaluation, score
 
-__all__ = ["Evaluation", "Scores", "score"]
+__all__ = ["Evaluation", "score"]

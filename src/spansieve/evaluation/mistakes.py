@@ -3,10 +3,10 @@
 from bisect import bisect_right, insort
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from operator import attrgetter
-from typing import NamedTuple
 
-from spansieve.core.document import Document, Entity
+from spansieve.core.document import Document, Entity, Range
 from spansieve.evaluation.pairs import Pair
 
 KINDS = ("missed", "spurious", "wrong_label", "wrong_boundary")
@@ -14,19 +14,17 @@ KINDS = ("missed", "spurious", "wrong_label", "wrong_boundary")
 _END = attrgetter("end")
 
 
-class Mistake(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Mistake:
     kind: str
     document: Document
     gold: Entity | None
     predicted: Entity | None
 
-    @property
-    def entities(self) -> list[Entity]:
-        return [entity for entity in (self.gold, self.predicted) if entity]
 
-    @property
-    def start(self) -> int:
-        return min(entity.start for entity in self.entities)
+def extent(mistake: Mistake) -> Range:
+    entities = [entity for entity in (mistake.gold, mistake.predicted) if entity]
+    return min(entity.start for entity in entities), max(entity.end for entity in entities)
 
 
 def unmatched(pair: Pair) -> tuple[list[Entity], list[Entity]]:
@@ -45,7 +43,7 @@ def find_mistakes(pair: Pair) -> list[Mistake]:
         gold, predicted = [e for e in gold if e not in matches], [e for e in predicted if e not in used]
     mistakes += [Mistake("missed", pair.document, entity, None) for entity in gold]
     mistakes += [Mistake("spurious", pair.document, None, entity) for entity in predicted]
-    return sorted(mistakes, key=attrgetter("start"))
+    return sorted(mistakes, key=lambda mistake: extent(mistake)[0])
 
 
 def same_places(gold: Sequence[Entity], predicted: Sequence[Entity]) -> Iterator[tuple[Entity, Entity]]:

@@ -11,7 +11,7 @@ import jinja2
 from spansieve.core.display import showable
 from spansieve.core.document import Entity
 from spansieve.evaluation.counts import Scores
-from spansieve.evaluation.mistakes import KINDS, Mistake
+from spansieve.evaluation.mistakes import KINDS, Mistake, extent
 
 EXAMPLES_OF_A_KIND = 500
 MATRIX_LABELS = 30
@@ -46,6 +46,7 @@ def render(title: str, figures: Mapping[str, Any], widths: Mapping[int, Scores],
         widths=_binned(widths),
         examples=examples,
         excerpt=_excerpt,
+        extent=extent,
     )
     return showable(page)
 
@@ -73,7 +74,7 @@ def _binned(widths: Mapping[int, Scores]) -> dict[str, Scores]:
 
 def _excerpt(mistake: Mistake, entity: Entity) -> Excerpt:
     """Both entities of a mistake get the same stretch of text, so that their marks line up."""
-    text, first, last = mistake.document.text, mistake.start, max(other.end for other in mistake.entities)
+    text, (first, last) = mistake.document.text, extent(mistake)
     start, end = max(0, first - _CONTEXT), min(len(text), last + _CONTEXT)
     lead = text[start:first].rpartition("\n")[2]
     tail = text[last:end].partition("\n")[0]

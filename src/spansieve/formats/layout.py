@@ -33,7 +33,7 @@ _SYNTAX = re.compile(
 
 
 @dataclass(frozen=True)
-class Layout:
+class ColumnLayout:
     word: int
     tags: Sequence[int]
     width: int
@@ -81,7 +81,7 @@ def no_tag_pair(reading: Reading) -> InputError:
     )
 
 
-def find_layout(rows: Sequence[Row], header: Sequence[str], reading: Reading) -> Layout:
+def find_layout(rows: Sequence[Row], header: Sequence[str], reading: Reading) -> ColumnLayout:
     options = reading.options
     distinct = Counter(map(itemgetter(1), rows))
     widths: Counter[int] = Counter()
@@ -128,7 +128,9 @@ def find_layout(rows: Sequence[Row], header: Sequence[str], reading: Reading) ->
     reading.details.append(f"words in column {word + 1}, tags in {' and '.join(str(tag + 1) for tag in tags)}")
     width = len(header) or max(widths, key=lambda width: (widths[width], width))
     remarks = sum(count for cells, count in distinct.items() if len(cells) > width and not parse_tag(cells[-1]))
-    return Layout(word, tags, width, next(iter(sentence), None), next(iter(document), None), bool(header), remarks > 2)
+    return ColumnLayout(
+        word, tags, width, next(iter(sentence), None), next(iter(document), None), bool(header), remarks > 2
+    )
 
 
 def _column_counts(distinct: Counter[tuple[str, ...]], width: int) -> list[Counter[str]]:

@@ -36,11 +36,8 @@ class Segments:
         return start < end and self.words[start][0] == entity.start and self.words[end - 1][1] == entity.end
 
     def place(self, offset: int) -> str:
-        """Like `Document.place`, but quick in a long document, and by line in a file that is the text itself."""
+        """Like `Document.place`, but by line in a file that is the text itself."""
         document = self.document
-        if document.sentences and len(document.lines) == len(document.sentences):
-            index = bisect_right(document.sentences, offset, key=_START) - 1
-            return f"{document.source}:{document.lines[max(index, 0)]}"
         if document.source and not document.lines:
             return f"{document.source}:{bisect_left(self._line_ends, offset) + 1}"
         return document.place(offset)

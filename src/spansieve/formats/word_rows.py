@@ -8,7 +8,7 @@ from itertools import islice
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
 from spansieve.core.tags import OUTSIDE, Span, Tag
-from spansieve.formats.layout import Layout, Row, find_layout, is_header
+from spansieve.formats.layout import ColumnLayout, Row, find_layout, is_header
 from spansieve.formats.reading import Reading
 from spansieve.formats.sentences import Sentence, make_document
 from spansieve.formats.tag_values import NO_TAG, is_integer, not_a_tag, parse_tag, parse_tags, weigh_bare_labels
@@ -97,7 +97,7 @@ def _split_header(rows: Sequence[Row], reading: Reading, expects_header: bool) -
     return (), rows
 
 
-def _blocks(rows: Sequence[Row], layout: Layout) -> Iterator[_Block]:
+def _blocks(rows: Sequence[Row], layout: ColumnLayout) -> Iterator[_Block]:
     block = _Block()
     keys = [column for column in (layout.document, layout.sentence) if column is not None]
     current = dict.fromkeys(keys, "")
@@ -132,11 +132,11 @@ def _blocks(rows: Sequence[Row], layout: Layout) -> Iterator[_Block]:
     yield block
 
 
-def _is_untagged(cells: Sequence[str], layout: Layout) -> bool:
+def _is_untagged(cells: Sequence[str], layout: ColumnLayout) -> bool:
     return len(cells) > 2 and not any(parse_tag(cells[column]) for column in layout.tags if column < len(cells))
 
 
-def _is_comment(cells: Sequence[str], layout: Layout, within_sentence: bool) -> bool:
+def _is_comment(cells: Sequence[str], layout: ColumnLayout, within_sentence: bool) -> bool:
     """`#` also starts real words, so a comment is a line that could not be a word's."""
     tag = cells[layout.tags[0]] if layout.tags and layout.tags[0] < len(cells) else ""
     is_full = len(cells) == layout.width
@@ -153,7 +153,9 @@ def _is_layer(cell: str) -> bool:
     return not cell or cell in NO_TAG or parse_tag(cell) is not None
 
 
-def _sentence(block: _Block, layout: Layout, meanings: dict[int, dict[str, Tag | None]], reading: Reading) -> Sentence:
+def _sentence(
+    block: _Block, layout: ColumnLayout, meanings: dict[int, dict[str, Tag | None]], reading: Reading
+) -> Sentence:
     needed = max([layout.word, *layout.tags[:1]]) + 1
     ends_with_tags = not (layout.has_header or layout.has_remarks) and (
         layout.width - 1 in layout.tags or layout.width == 2

@@ -11,10 +11,10 @@ from spansieve.text.splitter import Splitter
 
 def sentences_of(documents: Sequence[Document]) -> list[Document]:
     """Each sentence as a document of its own."""
-    return [part for document in documents for part, _ in parts_of(document, lay_out(document, Splitter()), 1)]
+    return [part for document in documents for part, _ in divided(document, lay_out(document, Splitter()), 1)]
 
 
-def parts_of(document: Document, layout: Layout, longest: int) -> Iterator[tuple[Document, int]]:
+def divided(document: Document, layout: Layout, longest: int) -> Iterator[tuple[Document, int]]:
     """The document in runs of about `longest` sentences, each with its count. No cut goes through an entity."""
     if len(layout.sentences) <= longest:
         yield document, len(layout.sentences)

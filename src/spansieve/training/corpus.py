@@ -15,7 +15,7 @@ from spansieve.core.document import Document
 from spansieve.core.errors import InputError
 from spansieve.core.settings import Settings
 from spansieve.formats.check import check_documents
-from spansieve.text.excerpts import parts_of
+from spansieve.text.excerpts import divided
 from spansieve.text.layout import lay_out
 from spansieve.text.splitter import Splitter
 
@@ -66,7 +66,7 @@ def hold_out(documents: Sequence[Document], splitter: Splitter, settings: Settin
     layouts = [lay_out(document, splitter) for document in documents]
     total = sum(len(layout.sentences) for layout in layouts)
     longest = math.ceil(total / _FEWEST_PARTS)
-    parts = [part for pair in zip(documents, layouts, strict=True) for part in parts_of(*pair, longest)]
+    parts = [part for pair in zip(documents, layouts, strict=True) for part in divided(*pair, longest)]
     remaining = Counter(label for part, _ in parts for label in labels_of([part]))
     order = random.Random(settings.seed).sample(range(len(parts)), len(parts))
 
