@@ -18,6 +18,7 @@ from spansieve.core.settings import FAST_ENCODER
 from spansieve.evaluation import score
 
 TAGGER = "dslim/bert-base-NER"
+SPAN_MARKER_EVERY = 10  # it would take longer on all the sentences than the others together
 
 
 def export(model: str, out: Path, *flags: str) -> str:
@@ -27,14 +28,20 @@ def export(model: str, out: Path, *flags: str) -> str:
     return str(out)
 
 
-def measure(system: str, model: str, work: Path, python: str = sys.executable) -> dict[str, Any]:
+def measure(system: str, model: str, gold: list[Document], work: Path, python: str) -> dict[str, Any]:
+    (work / "texts.json").write_text(json.dumps([document.text for document in gold]))
     command = [python, Path(__file__).with_name("systems.py"), system, model, work / "texts.json", work / "result.json"]
     began = time.time()
     _, status, usage = os.wait4(subprocess.Popen(command, stdout=sys.stderr).pid, 0)
     if status:
         sys.exit(f"{system} failed on {model}")
     result = json.loads((work / "result.json").read_text())
-    return result | {"start": result["answered_at"] - began, "megabytes": usage.ru_maxrss / 1024}
+    speed = count_words(gold) / result["seconds"]
+    return result | {"speed": speed, "start": result["answered_at"] - began, "megabytes": usage.ru_maxrss / 1024}
+
+
+def count_words(gold: list[Document]) -> int:
+    return sum(document.extra["words"] for document in gold)
 
 
 def f1(gold: list[Document], entities: list[list[tuple[int, int, str]]]) -> float:
@@ -55,30 +62,34 @@ def main() -> None:
     arguments = parser.parse_args()
     work, student = arguments.work, arguments.student
     gold = list(typed_sentences(arguments.corpus))[:: arguments.every]
-    words = sum(document.extra["words"] for document in gold)
     work.mkdir(parents=True, exist_ok=True)
-    (work / "texts.json").write_text(json.dumps([document.text for document in gold]))
     small = export(student, work / "student-int8", "--int8")
     systems = {
-        "pipeline, batch 8": ("pipeline", TAGGER, work),
-        "pipeline, sorted, batch 16": ("pipeline-sorted", TAGGER, work),
-        "the same weights, torch": ("spansieve", TAGGER, work),
-        "the same weights, int8": ("spansieve", export(TAGGER, work / "tagger-int8", "--int8"), work),
-        "student, torch": ("spansieve", student, work),
-        "student, int8": ("spansieve", small, work),
-        "student, int8, `--look-ahead 1`": ("spansieve-alone", small, work),
+        "pipeline, batch 8": ("pipeline", TAGGER),
+        "pipeline, sorted, batch 16": ("pipeline-sorted", TAGGER),
+        "the same weights, torch": ("spansieve", TAGGER),
+        "the same weights, int8": ("spansieve", export(TAGGER, work / "tagger-int8", "--int8")),
+        "student, torch": ("spansieve", student),
+        "student, int8": ("spansieve", small),
+        "student, int8, `--look-ahead 1`": ("spansieve-alone", small),
     }
     if arguments.span_marker:
-        systems["SpanMarker, the student's encoder"] = ("span-marker", FAST_ENCODER, work, arguments.span_marker)
+        systems["SpanMarker, the student's encoder"] = ("span-marker", FAST_ENCODER)
 
-    print(f"{len(gold):,} sentences, {words:,} words\n")
+    print(f"{len(gold):,} sentences, {count_words(gold):,} words\n")
     print("| System | Words a second | Ratio | F1 | One text, ms | Start, s | Memory, MB |\n" + "|---" * 7 + "|")
     reference = None
-    for name, system in systems.items():
-        result = measure(*system)
-        reference = reference or result["seconds"]
-        quality = "untrained" if system[0] == "span-marker" else f"{f1(gold, result['entities']):.1f}"
-        speed = f"{words / result['seconds']:,.0f} | {reference / result['seconds']:.2f}×"
+    for name, (system, model) in systems.items():
+        if system == "span-marker":
+            result, quality = (
+                measure(system, model, gold[::SPAN_MARKER_EVERY], work, arguments.span_marker),
+                "untrained",
+            )
+        else:
+            result = measure(system, model, gold, work, sys.executable)
+            quality = f"{f1(gold, result['entities']):.2f}"
+        reference = reference or result["speed"]
+        speed = f"{result['speed']:,.0f} | {result['speed'] / reference:.2f}×"
         costs = f"{1000 * result['latency']:.1f} | {result['start']:.1f} | {result['megabytes']:,.0f}"
         print(f"| {name} | {speed} | {quality} | {costs} |", flush=True)
 
