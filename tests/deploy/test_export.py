@@ -11,6 +11,7 @@ import spansieve
 from spansieve import InputError, SpansieveError
 from spansieve.deploy import onnx_graph
 from spansieve.inference.exported import GRAPH, MANIFEST, REQUIREMENTS
+from spansieve.inference.recognizer import parts_of
 from tests import tiny
 from tests.support import ROOT, run
 from tests.tiny import places
@@ -80,6 +81,13 @@ def test_onnx_runtime_starts_with_its_telemetry_off(exported, tmp_path, monkeypa
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
     (tmp_path / "onnxruntime.py").write_text("import os; raise SystemExit(os.environ['ORT_DISABLE_TELEMETRY'])")
     assert run("predict", exported(), "--text", "Oslo", cwd=tmp_path).stderr == "1\n"
+
+
+def test_threads_default_to_the_cores_that_the_process_may_use(exported, monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 64)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: {5, 6, 7}, raising=False)
+    _, _, backend = parts_of(spansieve.load(exported()))
+    assert backend._session.get_session_options().intra_op_num_threads == 3
 
 
 def test_the_graph_names_no_path_of_this_machine(exported):

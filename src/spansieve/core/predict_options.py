@@ -1,5 +1,6 @@
 """Options for running a model. None of them is saved with it."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,6 +18,11 @@ class RunOptions(Options):
         "Arithmetic of the encoder. Default: half precision on cuda, else float32.",
         choices=("float32", "bfloat16", "float16"),
     )
+
+
+def usable_cores() -> int:
+    """Fewer than the machine has, under `taskset` or in a container that is bound to some."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @dataclass(frozen=True, kw_only=True)

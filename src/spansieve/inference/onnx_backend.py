@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from spansieve.core.errors import InputError, import_extra, quote
-from spansieve.core.predict_options import RunOptions
+from spansieve.core.predict_options import RunOptions, usable_cores
 from spansieve.inference import folder
 from spansieve.inference.decoders.base import Floats, Scores
 from spansieve.inference.exported import GRAPH, ExportedModel
@@ -18,6 +18,12 @@ def import_runtime(purpose: str) -> Any:
     """ONNX Runtime would send usage data to its maker. It reads this variable once, as it starts."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     return import_extra("onnxruntime", "onnx", purpose)
+
+
+def _default_threads() -> int:
+    """With 0, ONNX Runtime starts one for each of the machine's physical cores, even those that it may not use."""
+    cores = usable_cores()
+    return 0 if cores == os.cpu_count() else cores
 
 
 class OnnxBackend:
@@ -34,7 +40,7 @@ class OnnxBackend:
             )
         runtime = import_runtime("An exported model")
         settings = runtime.SessionOptions()
-        settings.intra_op_num_threads = options.threads or 0
+        settings.intra_op_num_threads = options.threads or _default_threads()
         settings.log_severity_level = 3
         settings.enable_mem_pattern = False  # it plans memory for a shape, and hardly two batches have the same
         with folder.reading(model.path / GRAPH) as path:

@@ -11,7 +11,7 @@ from dataclasses import asdict, replace
 from spansieve import api
 from spansieve.core.deploy_options import TOKEN_VARIABLE, ServeOptions
 from spansieve.core.errors import InputError, import_extra, quote
-from spansieve.core.predict_options import PredictOptions, RunOptions
+from spansieve.core.predict_options import PredictOptions, RunOptions, usable_cores
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def serve(
             logger.warning(f"Anyone who can reach {host} can use the model. Set {TOKEN_VARIABLE} to require a token.")
         if running.device == "mps":  # torch cannot use it from two threads at once
             options = replace(options, workers=1)
-        running = replace(running, threads=running.threads or max(1, _cores() // options.workers))
+        running = replace(running, threads=running.threads or max(1, usable_cores() // options.workers))
         app = make_app(api.load(model, revision=revision, **asdict(running)), defaults, options, token)
         # No access log: a careless client could put text into a URL.
         server = uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, ws="none"))
@@ -44,10 +44,6 @@ def serve(
         listener.listen(server.config.backlog)
         print(f"Serving on http://{f'[{host}]' if ':' in host else host}:{port}", file=sys.stderr, flush=True)
         server.run([listener])
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _bound(options: ServeOptions) -> socket.socket:
