@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import asdict
+from queue import SimpleQueue
 
 import pytest
 
@@ -154,6 +155,28 @@ def test_waiting_jobs_share_a_round_and_a_failure_stays_with_its_job(caplog):
     assert rounds[1] == ["1", "2", secret]
     assert [result.result() for result in results[:3]] == [[0], [1, 2], [3]]
     assert secret in str(results[3].exception()) and "ValueError" in caplog.text and secret not in caplog.text
+
+
+def test_a_round_leaves_the_other_threads_their_share():
+    started, go = SimpleQueue(), {text: threading.Event() for text in "ab"}
+
+    def answer(texts, options):
+        started.put("".join(texts))
+        if texts[0] in go:
+            go[texts[0]].wait(60)
+        return texts
+
+    queue = Queue(answer, threads=2, shares_rounds=True)
+    for text in "ab":
+        queue.put(Job([text], "same"))
+        assert started.get(timeout=60) == text
+    for text in "cdefghi":
+        queue.put(Job([text], "same"))
+    go["a"].set()
+    rounds = [started.get(timeout=60) for _ in range(3)]
+    go["b"].set()
+    queue.close()
+    assert rounds == ["cdef", "gh", "i"]
 
 
 def test_threads_answer_at_once_and_rounds_need_not_be_shared():

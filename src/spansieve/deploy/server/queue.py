@@ -20,14 +20,23 @@ class Job:
     options: Hashable  # only jobs with equal options share a round
     result: "Future[list[Any]]" = field(default_factory=Future)
 
+    @property
+    def characters(self) -> int:
+        return sum(map(len, self.texts))
+
 
 class Queue:
-    """Whatever waits when a thread comes free is answered in one round, so a lone request is never held back."""
+    """A thread that comes free starts a round at once, so a lone request is never held back.
+
+    A round is at most one thread's share of the unanswered text. If it took all that waits, the other threads
+    would be left with batches too small to be efficient.
+    """
 
     def __init__(self, answer: Callable[[list[str], Any], list[Any]], threads: int, shares_rounds: bool) -> None:
         self._answer = answer
         self._round_characters = _ROUND_CHARACTERS if shares_rounds else 0
         self._waiting: deque[Job] = deque()
+        self._unanswered_characters = 0
         self._changed = threading.Condition()
         self._is_closed = False
         self._threads = [threading.Thread(target=self._work, name="model", daemon=True) for _ in range(threads)]
@@ -37,6 +46,7 @@ class Queue:
     def put(self, job: Job) -> "Future[list[Any]]":
         with self._changed:
             self._waiting.append(job)
+            self._unanswered_characters += job.characters
             self._changed.notify()
         return job.result
 
@@ -51,16 +61,18 @@ class Queue:
     def _work(self) -> None:
         while jobs := self._next_round():
             self._run([job for job in jobs if job.result.set_running_or_notify_cancel()])
+            with self._changed:
+                self._unanswered_characters -= sum(job.characters for job in jobs)
 
     def _next_round(self) -> list[Job]:
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or self._is_closed)
             jobs: list[Job] = []
-            size = 0
+            size, limit = 0, min(self._round_characters, self._unanswered_characters / len(self._threads))
             for job in list(self._waiting):
-                if not jobs or (job.options == jobs[0].options and size < self._round_characters):
+                if not jobs or (job.options == jobs[0].options and size < limit):
                     jobs.append(job)
-                    size += sum(map(len, job.texts))
+                    size += job.characters
             taken = set(map(id, jobs))
             self._waiting = deque(job for job in self._waiting if id(job) not in taken)
             return jobs
