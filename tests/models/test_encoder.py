@@ -18,3 +18,12 @@ def test_a_window_in_a_batch_gets_the_vectors_that_transformers_gives_it_alone(t
     for window, firsts in zip(windows, batch.firsts, strict=True):
         alone = encoder.model(input_ids=torch.tensor([window.pieces]))[0][0]
         torch.testing.assert_close(vectors[firsts[: len(alone)]], alone)
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
+def test_prediction_builds_no_activation_kernel_for_each_shape(model, capfd):
+    with torch.backends.mkldnn.verbose(torch.backends.mkldnn.VERBOSE_ON):
+        torch.nn.functional.gelu(torch.ones(2, 3))
+        assert "eltwise_gelu" in capfd.readouterr().out
+        model.predict("Ada moved to Oslo.")
+    assert "eltwise_gelu" not in capfd.readouterr().out

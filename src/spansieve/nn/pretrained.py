@@ -8,6 +8,7 @@ from typing import Any
 import torch
 import transformers
 from torch import Tensor, nn
+from transformers.activations import GELUActivation
 from transformers.initialization import no_init_weights
 
 from spansieve.core.errors import InputError, quote
@@ -17,6 +18,18 @@ from spansieve.text.pieces import PieceTokenizer
 _USUAL_LIMIT = 512
 # These take a mask between pieces and the pieces' positions, and mix pieces in no other way.
 _PACKING_TYPES = ("bert", "distilbert", "roberta", "xlm-roberta")
+
+
+class _UncachedGelu(nn.Module):
+    """On a CPU, torch gives a contiguous tensor to oneDNN, which builds and keeps a kernel for each new shape.
+
+    Those kernels split up the heap, so a long stream or a busy server would grow by hundreds of megabytes.
+    """
+
+    def forward(self, values: Tensor) -> Tensor:
+        if values.is_cpu and not self.training and not torch.compiler.is_exporting():
+            return nn.functional.gelu(values.mT).mT
+        return nn.functional.gelu(values)
 
 
 class Encoder(nn.Module):
@@ -33,6 +46,8 @@ class Encoder(nn.Module):
         self.vocabulary_size: int = model.get_input_embeddings().num_embeddings
         self.packs = model.config.model_type in _PACKING_TYPES and not self.configuration.get("is_decoder")
         self.model = model.get_encoder() if model.config.is_encoder_decoder else model
+        for name in [name for name, module in self.model.named_modules() if type(module) is GELUActivation]:
+            self.model.set_submodule(name, _UncachedGelu())
 
     def forward(self, pieces: Tensor, mask: Tensor) -> Tensor:
         inputs = self._keeping_apart(mask) if self.packs else {"attention_mask": mask}
