@@ -12,7 +12,7 @@ import sys
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 from time import perf_counter
@@ -23,7 +23,8 @@ from benchmarks.typed import typed_sentences
 from spansieve.inference.recognizer import parts_of
 
 REQUESTS, CLIENTS = 2000, 32
-FLOOD_CLIENTS, FLOOD_REQUESTS = 400, 5000
+ROUNDS = 5  # `predict` and the server take turns, since a machine's speed drifts
+FLOODS, FLOOD_CLIENTS, FLOOD_REQUESTS = 10, 400, 5000
 
 
 class Answer(NamedTuple):
@@ -54,6 +55,29 @@ def predict(model: spansieve.Recognizer, texts: list[str], **options: int) -> tu
     return perf_counter() - began, found
 
 
+def compare(model: spansieve.Recognizer, address: str, texts: list[str]) -> float:
+    """The server's throughput as a share of `predict`'s."""
+    batch_seconds, expected = predict(model, texts)
+    print(f"predict: {len(texts) / batch_seconds:.0f} texts a second", end="; ")
+    if parts_of(model)[2].depends_on_batch:  # then the server answers each text alone
+        alone_seconds, expected = predict(model, texts, look_ahead=1)
+        print(f"with --look-ahead 1: {len(texts) / alone_seconds:.0f}", end="; ")
+    began = perf_counter()
+    answers = send(address, texts, CLIENTS)
+    seconds = perf_counter() - began
+    found = [[(e["start"], e["end"], e["label"]) for e in a.body["results"][0]["entities"]] for a in answers]
+    right = sum(one == other for one, other in zip(found, expected, strict=True))
+    print(f"server: {len(texts) / seconds:.0f}, which is {batch_seconds / seconds:.0%}; {right:,} the same")
+    return batch_seconds / seconds
+
+
+def flood(address: str, texts: list[str], pid: int) -> None:
+    answers = send(address, list(islice(cycle(texts), FLOOD_REQUESTS)), FLOOD_CLIENTS)
+    refusal = 1000 * median(answer.seconds for answer in answers if answer.status == 503)
+    counts = dict(Counter(answer.status for answer in answers))
+    print(f"overload: {counts}; a refusal takes {refusal:.0f} ms; {megabytes(pid):.0f} MB")
+
+
 def megabytes(pid: int) -> float:
     return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
@@ -66,27 +90,13 @@ def main() -> None:
     texts = [document.text for document in islice(typed_sentences(arguments.corpus), REQUESTS)]
     model = spansieve.load(arguments.model)
     model.predict("Warm up.")
-    batch_seconds, expected = predict(model, texts)
-    print(f"predict: {len(texts) / batch_seconds:.0f} texts a second")
-    if parts_of(model)[2].depends_on_batch:  # then the server answers each text alone
-        alone_seconds, expected = predict(model, texts, look_ahead=1)
-        print(f"predict --look-ahead 1: {len(texts) / alone_seconds:.0f}")
-
     command = [sys.executable, "-m", "spansieve", "serve", arguments.model, "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             address = server.stderr.readline().split("//")[-1].strip()
-            began = perf_counter()
-            answers = send(address, texts, CLIENTS)
-            seconds = perf_counter() - began
-            found = [[(e["start"], e["end"], e["label"]) for e in a.body["results"][0]["entities"]] for a in answers]
-            right = sum(one == other for one, other in zip(found, expected, strict=True))
-            print(f"server: {len(texts) / seconds:.0f}, which is {batch_seconds / seconds:.0%}; {right:,} the same")
-            for _ in range(3):
-                answers = send(address, (texts * FLOOD_REQUESTS)[:FLOOD_REQUESTS], FLOOD_CLIENTS)
-                refusal = 1000 * median(answer.seconds for answer in answers if answer.status == 503)
-                counts = dict(Counter(answer.status for answer in answers))
-                print(f"overload: {counts}; a refusal takes {refusal:.0f} ms; {megabytes(server.pid):.0f} MB")
+            print(f"median share: {median(compare(model, address, texts) for _ in range(ROUNDS)):.0%}")
+            for _ in range(FLOODS):
+                flood(address, texts, server.pid)
         finally:
             server.terminate()
 
