@@ -38,8 +38,9 @@ def workplace(trained, encoder, corpus_file, tmp_path, monkeypatch):
     shutil.copy(corpus_file, "export.json")
     for name in ("train", "dev", "test"):
         assert CliRunner().invoke(app, ["convert", str(corpus_file), f"{name}.conll", "--keep-text"]).exit_code == 0
+        shutil.copy(f"{name}.conll", f"{name}.txt")
     (tmp_path / "notes").mkdir()
-    for name in ("report.txt", "notes/a.txt"):
+    for name in ("report.txt", "train-text.txt", "notes/a.txt"):
         (tmp_path / name).write_text("\n".join(document.text for document in tiny.corpus()))
     (tmp_path / "output.txt").write_text("Oslo B-LOC B-LOC\n")
     for name in ("my-model", "new-model", "old-model"):

@@ -84,7 +84,12 @@ def test_a_failed_run_does_not_end_the_rest(plan, tmp_path):
 
 def test_frozen_runs_share_their_vectors(plan, tmp_path, monkeypatch):
     encoded, forward = [], Encoder.forward
-    monkeypatch.setattr(Encoder, "forward", lambda self, *batch: encoded.append(len(batch[0])) or forward(self, *batch))
+
+    def counting_windows(self, pieces, mask):
+        encoded.append(int(mask.amax(1).sum()))  # several may share a row
+        return forward(self, pieces, mask)
+
+    monkeypatch.setattr(Encoder, "forward", counting_windows)
     study(plan('freeze_encoder = true\nspan = ["endpoints", "max-pool", "conv"]'), tmp_path / "out")
     assert sum(encoded) == len(tiny.MARKED) * (1 + 3)  # once, and once for each run's timing
 
