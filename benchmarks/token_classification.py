@@ -21,18 +21,18 @@ import torch
 import transformers
 
 from spansieve import Document, Entity
-from spansieve.core.predict_options import RunOptions
-from spansieve.core.settings import Settings
 from spansieve.evaluation import Evaluation, score
-from spansieve.nn.hardware import choose_hardware
+from spansieve.models.hardware import choose_hardware
+from spansieve.options.prediction import RunOptions
+from spansieve.options.settings import Settings
+from spansieve.studies.plan import Run, read_plan
+from spansieve.studies.results import Result
+from spansieve.studies.running import run_study
 from spansieve.text.excerpts import sentences_of
 from spansieve.training.corpus import labels_of
 from spansieve.training.defaults import encoder_rate
 from spansieve.training.optimiser import rate_factor
-from spansieve.training.order import epoch_batches
-from spansieve.training.study.plan import Run, read_plan
-from spansieve.training.study.results import Result
-from spansieve.training.study.running import run_study
+from spansieve.training.sampler import epoch_batches
 
 IGNORED = -100
 

@@ -10,15 +10,15 @@ from time import perf_counter
 
 import torch
 
-from spansieve.core.settings import FAST_ENCODER
+from spansieve.options.settings import FAST_ENCODER
 from spansieve.training.corpus import read_corpus
+from spansieve.training.distributed import Team
+from spansieve.training.job import make_request
 from spansieve.training.optimiser import Optimiser
-from spansieve.training.order import epoch_batches
 from spansieve.training.progress import Progress
-from spansieve.training.request import make_request
 from spansieve.training.run import prepare
+from spansieve.training.sampler import epoch_batches
 from spansieve.training.start import Shared
-from spansieve.training.team import Team
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ from unittest.mock import patch
 
 import spansieve
 from benchmarks.typed import typed_sentences
-from spansieve.inference import prediction
+from spansieve.inference import pipeline as prediction
 from spansieve.inference.decoders import make_decoder
 from spansieve.inference.recognizer import parts_of
 

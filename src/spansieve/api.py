@@ -8,16 +8,16 @@ from typing import Any
 
 from spansieve import formats
 from spansieve.core.document import Document
-from spansieve.core.predict_options import RunOptions
-from spansieve.core.settings import FAST_ENCODER
-from spansieve.inference import exported, folder
-from spansieve.inference.hub import Source, name_of
 from spansieve.inference.onnx_backend import OnnxBackend
 from spansieve.inference.recognizer import Recognizer
-from spansieve.inference.sources import is_export
-from spansieve.inference.tagger import read_tagger
+from spansieve.options.prediction import RunOptions
+from spansieve.options.settings import FAST_ENCODER
+from spansieve.storage import export_folder, model_folder
+from spansieve.storage.hub import Source, name_of
+from spansieve.storage.sources import is_export
+from spansieve.storage.tagger import read_tagger
 from spansieve.training.corpus import read_corpus
-from spansieve.training.request import make_request
+from spansieve.training.job import make_request
 from spansieve.training.start import Shared, start
 
 __all__ = ["Recognizer", "distill", "load", "read", "train"]
@@ -31,17 +31,17 @@ def load(model: Location, *, revision: str | None = None, **options: Any) -> Rec
     `revision` is a branch, tag or commit on the Hub. The options are `device`, `threads` and `precision`.
     """
     source, running = Source(name_of(model), revision), RunOptions.of(options)
-    if source.find(folder.CONFIG) is None:
+    if source.find(model_folder.CONFIG) is None:
         tagger = read_tagger(source)
-        from spansieve.nn.loading import recognizer_from_tagger
+        from spansieve.models.loading import recognizer_from_tagger
 
         return recognizer_from_tagger(tagger, running)
     if is_export(source):
-        export = exported.read_export(source.folder(exported.FILES))
+        export = export_folder.read_export(source.folder(export_folder.FILES))
         return Recognizer(export.config, export.tokenizer, OnnxBackend(export, running))
-    path = source.folder(folder.FILES)
-    stored = folder.read_model(path)
-    from spansieve.nn.loading import recognizer_from_folder
+    path = source.folder(model_folder.FILES)
+    stored = model_folder.read_model(path)
+    from spansieve.models.loading import recognizer_from_folder
 
     return recognizer_from_folder(path, stored, running)
 
@@ -72,13 +72,13 @@ def distill(
     `teacher` is whatever `load` takes. Each of `texts` is a file, a folder or a list of strings. `gold` is labelled
     data to learn from as well. The rest is as for `train`.
     """
-    from spansieve.training import teaching
+    from spansieve.training import distillation
 
     request = make_request(Path(out), None if config is None else Path(config), options, encoder=FAST_ENCODER)
     source, running = Source(name_of(teacher), revision, "teacher"), asdict(request.running)
     if is_export(source):
         running |= {"device": None, "precision": None}  # those are for the student
-    teaching.distill(request, source, lambda: load(teacher, revision=revision, **running), texts, gold, dev)
+    distillation.distill(request, source, lambda: load(teacher, revision=revision, **running), texts, gold, dev)
     return load(Path(out).absolute(), **asdict(request.running))
 
 

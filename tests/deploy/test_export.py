@@ -10,8 +10,8 @@ import pytest
 import spansieve
 from spansieve import InputError, SpansieveError
 from spansieve.deploy import onnx_graph
-from spansieve.inference.exported import GRAPH, MANIFEST, REQUIREMENTS
 from spansieve.inference.recognizer import parts_of
+from spansieve.storage.export_folder import GRAPH, MANIFEST, REQUIREMENTS
 from tests import tiny
 from tests.support import ROOT, run
 from tests.tiny import places

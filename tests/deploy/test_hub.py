@@ -11,7 +11,7 @@ import pytest
 
 import spansieve
 from spansieve import InputError
-from spansieve.inference import folder
+from spansieve.storage import model_folder
 from tests import tiny
 from tests.support import run
 
@@ -86,7 +86,7 @@ def test_push_then_load_by_name_and_revision(hub, trained, exported):
     first = hub.run("push", exported(), NAME).stdout.strip()
     assert hub.created[0].get("private") or hub.created[0]["visibility"] == "private"
     assert hub.run("push", trained(), NAME).returncode == 0
-    assert set(hub.commits["main"]) == set(folder.FILES) and b"| PER |" in hub.commits["main"]["README.md"]
+    assert set(hub.commits["main"]) == set(model_folder.FILES) and b"| PER |" in hub.commits["main"]["README.md"]
     for flags, env in ((["--revision", first], {}), (["--revision", first], {"HF_HUB_OFFLINE": "1"}), ([], {})):
         result = hub.run("predict", NAME, "--text", TEXT, *flags, **env)
         assert [entity["text"] for entity in json.loads(result.stdout)["entities"]] == ["Ana Ruiz", "Oslo"]

@@ -9,7 +9,7 @@ from queue import SimpleQueue
 import pytest
 
 import spansieve
-from spansieve.deploy.server.queue import Job, Queue
+from spansieve.deploy.server.batcher import Job, Queue
 from tests import tiny
 from tests.support import run
 

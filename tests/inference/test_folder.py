@@ -6,7 +6,7 @@ import pytest
 
 import spansieve
 from spansieve import InputError
-from spansieve.inference import folder
+from spansieve.storage import model_folder
 from tests import tiny
 from tests.support import ROOT
 from tests.tiny import found, places
@@ -20,8 +20,8 @@ def copy(trained, tmp_path):
 
 
 def edit_config(path, **changes):
-    config = json.loads((path / folder.CONFIG).read_text())
-    (path / folder.CONFIG).write_text(json.dumps(config | changes))
+    config = json.loads((path / model_folder.CONFIG).read_text())
+    (path / model_folder.CONFIG).write_text(json.dumps(config | changes))
 
 
 def test_a_format_1_model_still_predicts_what_it_did():
@@ -35,7 +35,7 @@ def test_a_format_1_model_still_predicts_what_it_did():
 
 
 def test_a_folder_holds_json_safetensors_and_a_card(copy):
-    assert {path.name for path in copy.iterdir()} == {*folder.FILES, "metrics.jsonl"}
+    assert {path.name for path in copy.iterdir()} == {*model_folder.FILES, "metrics.jsonl"}
     assert "| PER | 100.0 | 100.0 | 100.0 |" in (copy / "README.md").read_text()
 
 
@@ -47,7 +47,9 @@ def test_it_loads_without_the_network_or_its_encoder(train, tmp_path, monkeypatc
     assert spansieve.load(tmp_path / "model").predict("Omar is in Oslo.", threshold=0) == expected != []
 
 
-@pytest.mark.parametrize("name", [folder.CONFIG, folder.ENCODER, folder.TOKENIZER, folder.WEIGHTS])
+@pytest.mark.parametrize(
+    "name", [model_folder.CONFIG, model_folder.ENCODER, model_folder.TOKENIZER, model_folder.WEIGHTS]
+)
 @pytest.mark.parametrize("damage", ["missing", "cut", "empty object"])
 def test_damage_is_reported(copy, name, damage):
     path = copy / name
@@ -60,9 +62,9 @@ def test_damage_is_reported(copy, name, damage):
 
 
 def test_altered_weights_are_noticed(copy):
-    content = bytearray((copy / folder.WEIGHTS).read_bytes())
+    content = bytearray((copy / model_folder.WEIGHTS).read_bytes())
     content[-100] ^= 1
-    (copy / folder.WEIGHTS).write_bytes(content)
+    (copy / model_folder.WEIGHTS).write_bytes(content)
     with pytest.raises(InputError, match="checksum"):
         spansieve.load(copy)
 
@@ -74,13 +76,13 @@ def test_files_of_different_models_are_noticed(copy):
 
 
 def test_a_newer_format_is_refused(copy):
-    edit_config(copy, format_version=folder.FORMAT_VERSION + 1, settings="anything")
+    edit_config(copy, format_version=model_folder.FORMAT_VERSION + 1, settings="anything")
     with pytest.raises(InputError, match="newer spansieve: upgrade"):
         spansieve.load(copy)
 
 
 def test_pickled_weights_are_refused(copy):
-    (copy / folder.WEIGHTS).rename(copy / "pytorch_model.bin")
+    (copy / model_folder.WEIGHTS).rename(copy / "pytorch_model.bin")
     with pytest.raises(InputError, match="pickle can run code"):
         spansieve.load(copy)
 

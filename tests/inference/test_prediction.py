@@ -9,9 +9,9 @@ from hypothesis import given, settings
 import spansieve
 from spansieve import Document, InputError, Recognizer
 from spansieve.core.document import MAX_CHARACTERS
-from spansieve.core.settings import MODELS, Settings
-from spansieve.inference.calibration import Calibration
-from spansieve.inference.config import ModelConfig
+from spansieve.evaluation.calibration import Calibration
+from spansieve.options.settings import MODELS, Settings
+from spansieve.storage.config import ModelConfig
 from spansieve.text.batches import Batching
 from spansieve.text.pieces import PieceTokenizer
 from spansieve.text.splitter import Splitter

@@ -9,7 +9,7 @@ import transformers
 
 import spansieve
 from spansieve import InputError
-from spansieve.inference.hub import Source
+from spansieve.storage.hub import Source
 from tests import tiny
 from tests.tiny import found
 

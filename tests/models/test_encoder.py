@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from spansieve.inference.hub import Source
-from spansieve.nn.pretrained import load_encoder
+from spansieve.models.encoders.transformer import load_encoder
+from spansieve.storage.hub import Source
 from spansieve.text.batches import make_batch
 from spansieve.text.windows import Passage, Window
 from tests import tiny

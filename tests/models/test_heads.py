@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 import torch
 
-from spansieve.core.settings import MODELS, SPANS, Settings
-from spansieve.inference.config import ModelConfig
 from spansieve.inference.decoders import make_decoder
-from spansieve.nn.heads import HEADS
-from spansieve.nn.heads.evidence import WordEvidence
-from spansieve.nn.spans import REPRESENTATIONS
-from spansieve.nn.spans.endpoints import WIDTH_SIZE
-from spansieve.nn.targets import Annotation
+from spansieve.models.heads import HEADS
+from spansieve.models.heads.evidence import WordEvidence
+from spansieve.models.spans import REPRESENTATIONS
+from spansieve.models.spans.endpoints import WIDTH_SIZE
+from spansieve.models.targets import Annotation
+from spansieve.options.settings import MODELS, SPANS, Settings
+from spansieve.storage.config import ModelConfig
 from spansieve.text.splitter import Splitter
 
 D, K, C, N = 6, 3, 3, 5

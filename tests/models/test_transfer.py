@@ -5,7 +5,7 @@ import torch
 
 import spansieve
 from spansieve.inference.recognizer import parts_of
-from spansieve.nn.transfer import candidate_scores
+from spansieve.models.to_host import candidate_scores
 
 
 @pytest.mark.parametrize("options", [{}, {"nested": True}, {"threshold": 0.01}, {"forbid": [(0, 2, "PER"), (3, 7)]}])

@@ -7,9 +7,9 @@ import torch
 import spansieve
 from spansieve import InputError
 from spansieve.core.tagset import TagSet
-from spansieve.inference import folder
-from spansieve.nn.targets import Annotation, likely_tags, softmax_loss, span_targets, tag_targets
-from spansieve.training import teaching
+from spansieve.models.targets import Annotation, likely_tags, softmax_loss, span_targets, tag_targets
+from spansieve.storage import model_folder
+from spansieve.training import distillation
 from spansieve.training.optimiser import Optimiser
 from tests import tiny
 
@@ -51,8 +51,8 @@ def test_a_student_learns_from_unlabelled_text(distill, trained, exported, tmp_p
     teacher = exported() if kind == "export" else trained(model=kind, span="endpoints")
     student = distill(teacher, [" ".join(TEXTS[:5]), *TEXTS[5:]], **tiny.OVERFIT)
     assert student.evaluate(tiny.corpus()).f1 == 1
-    assert {path.name for path in (tmp_path / "student").iterdir()} == {*folder.FILES, "metrics.jsonl"}
-    assert "10 sentences were model-labelled" in (tmp_path / "student" / folder.CARD).read_text()
+    assert {path.name for path in (tmp_path / "student").iterdir()} == {*model_folder.FILES, "metrics.jsonl"}
+    assert "10 sentences were model-labelled" in (tmp_path / "student" / model_folder.CARD).read_text()
 
 
 def test_gold_data_adds_a_type_that_the_teacher_lacks(distill, caplog):
@@ -67,10 +67,10 @@ def test_gold_data_adds_a_type_that_the_teacher_lacks(distill, caplog):
 
 
 def test_it_resumes_in_labelling_and_in_training_to_the_same_weights(distill, tmp_path, monkeypatch):
-    monkeypatch.setattr(teaching, "_GROUP_SENTENCES", 4)
+    monkeypatch.setattr(distillation, "_GROUP_SENTENCES", 4)
     distill(out=tmp_path / "whole")
     distill(seed=1)  # an earlier student, which must not pass for the result
-    label, update, groups = teaching._label, Optimiser.update, []
+    label, update, groups = distillation._label, Optimiser.update, []
 
     def labelling(prediction, group):
         groups.append(len(group))
@@ -78,7 +78,7 @@ def test_it_resumes_in_labelling_and_in_training_to_the_same_weights(distill, tm
             raise KeyboardInterrupt
         return label(prediction, group)
 
-    monkeypatch.setattr(teaching, "_label", labelling)
+    monkeypatch.setattr(distillation, "_label", labelling)
     with pytest.raises(KeyboardInterrupt):
         distill(overwrite=True)
     with pytest.raises(InputError, match="is not what the stopped run had"):
@@ -88,7 +88,9 @@ def test_it_resumes_in_labelling_and_in_training_to_the_same_weights(distill, tm
         distill(resume=True)
     distill(resume=True, epochs=None, encoder=None)
     assert groups == [4, 4, 4, 2]
-    assert (tmp_path / "student" / folder.WEIGHTS).read_bytes() == (tmp_path / "whole" / folder.WEIGHTS).read_bytes()
+    assert (tmp_path / "student" / model_folder.WEIGHTS).read_bytes() == (
+        tmp_path / "whole" / model_folder.WEIGHTS
+    ).read_bytes()
 
 
 @pytest.mark.parametrize(

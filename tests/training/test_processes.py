@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from spansieve.inference import folder
+from spansieve.storage import model_folder
 from spansieve.training.optimiser import Optimiser
 from tests.support import loopback_only, run
 
@@ -30,7 +30,7 @@ def test_two_processes_resume_a_run_and_reach_the_weights_of_one(train, corpus_f
     assert result.returncode == 0, result.stderr
     assert result.stderr.count("Resuming after update 2.") == 1 and "2 processes" in result.stderr
 
-    expected, found = folder.read_model(one).weights, folder.read_model(two).weights
+    expected, found = model_folder.read_model(one).weights, model_folder.read_model(two).weights
     # Attention ignores the keys' bias, so its gradient is pure rounding, which AdamW scales up.
     for name in (name for name in expected if not name.endswith("key.bias")):
         np.testing.assert_allclose(found[name], expected[name], atol=1e-4, err_msg=name)

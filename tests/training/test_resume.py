@@ -12,7 +12,7 @@ import torch
 
 import spansieve
 from spansieve import InputError, SpansieveError
-from spansieve.inference.folder import WEIGHTS
+from spansieve.storage.model_folder import WEIGHTS
 from spansieve.training.optimiser import Optimiser
 from spansieve.training.run_folder import CHECKPOINT, METRICS
 from tests import tiny

@@ -9,12 +9,12 @@ from typer.testing import CliRunner
 
 from spansieve import InputError, SpansieveError
 from spansieve.cli.main import app
-from spansieve.nn.pretrained import Encoder
+from spansieve.models.encoders.transformer import Encoder
+from spansieve.studies.measuring import Measurer, _disagreements
+from spansieve.studies.plan import read_plan
+from spansieve.studies.running import run_study
 from spansieve.training.graph_size import count_edges
 from spansieve.training.optimiser import Optimiser
-from spansieve.training.study.measuring import Measurer, _disagreements
-from spansieve.training.study.plan import read_plan
-from spansieve.training.study.running import run_study
 from tests import tiny
 
 CORPUS = '[corpora."=tiny"]\ntrain = "tiny.jsonl"\ndev = "tiny.jsonl"\ntest = "tiny.jsonl"\n'

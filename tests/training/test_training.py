@@ -6,15 +6,15 @@ import pytest
 
 import spansieve
 from spansieve import Document, Entity, InputError
-from spansieve.core.settings import Settings
-from spansieve.inference.folder import read_config, read_model
-from spansieve.inference.hub import Source
-from spansieve.nn.pretrained import Encoder, load_encoder
+from spansieve.models.encoders.transformer import Encoder, load_encoder
+from spansieve.options.settings import Settings
+from spansieve.storage.hub import Source
+from spansieve.storage.model_folder import read_config, read_model
 from spansieve.text.splitter import Splitter
 from spansieve.training.corpus import hold_out
 from spansieve.training.optimiser import rate_factor
-from spansieve.training.order import epoch_batches
 from spansieve.training.progress import FAST_ENCODER, estimate
+from spansieve.training.sampler import epoch_batches
 from tests import tiny
 from tests.tiny import found
 

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from spansieve.cli.flags import with_flags
-from spansieve.cli.reports import JsonFlag, print_json, print_table, shown
-from spansieve.core.read_options import ReadOptions
+from spansieve.cli.reports import JsonFlag, print_json, print_table
+from spansieve.core.escaping import on_one_line
+from spansieve.options.reading import ReadOptions
 
 if TYPE_CHECKING:
     from spansieve.formats.check import Report
@@ -37,7 +38,7 @@ def check(
 
 def _print_counts(report: "Report") -> None:
     figures, total = report.to_dict(), report.labels.total()
-    print(shown(f"Read as {'; '.join(report.read_as) or 'nothing'}."))
+    print(on_one_line(f"Read as {'; '.join(report.read_as) or 'nothing'}."))
     print_table([[name, f"{figures[name]:,}"] for name in ("documents", "sentences", "words", "entities")])
     if total:
         print()
@@ -54,6 +55,6 @@ def _print_problems(report: "Report", limit: int | None) -> None:
     for kind, problems in report.by_kind().items():
         print(f"\n{kind}: {len(problems):,}")
         for problem in problems[:limit]:
-            print(shown(f"  {problem}"))
+            print(on_one_line(f"  {problem}"))
         if limit is not None and len(problems) > limit:
             print(f"  and {len(problems) - limit:,} more, which --all lists.")

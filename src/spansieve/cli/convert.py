@@ -5,8 +5,8 @@ import typer
 
 from spansieve.cli.flags import with_flags
 from spansieve.core.errors import InputError, quote, suggest
-from spansieve.core.read_options import ReadOptions
 from spansieve.core.tags import SCHEMES
+from spansieve.options.reading import ReadOptions
 
 
 @with_flags("reading", ReadOptions, "Reading")

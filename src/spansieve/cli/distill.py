@@ -5,9 +5,9 @@ import typer
 
 from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
 from spansieve.cli.train import ConfigFlag, DevFlag
-from spansieve.core.predict_options import RunOptions
-from spansieve.core.read_options import ReadOptions
-from spansieve.core.settings import FAST_ENCODER, Settings, TrainOptions
+from spansieve.options.prediction import RunOptions
+from spansieve.options.reading import ReadOptions
+from spansieve.options.settings import FAST_ENCODER, Settings, TrainOptions
 
 
 @with_flags("options", ReadOptions, "Reading")

@@ -4,8 +4,8 @@ import typer
 
 from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
 from spansieve.cli.reports import HtmlFlag, JsonFlag, check_page_path, report_scores
-from spansieve.core.predict_options import PredictOptions, RunOptions
-from spansieve.core.read_options import ReadOptions
+from spansieve.options.prediction import PredictOptions, RunOptions
+from spansieve.options.reading import ReadOptions
 
 
 @with_flags("reading", ReadOptions, "Reading")

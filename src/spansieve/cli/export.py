@@ -4,8 +4,8 @@ from typing import Annotated, Any
 import typer
 
 from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
-from spansieve.core.deploy_options import ExportOptions
-from spansieve.core.read_options import ReadOptions
+from spansieve.options.deployment import ExportOptions
+from spansieve.options.reading import ReadOptions
 
 
 @with_flags("options", ReadOptions, "Reading")

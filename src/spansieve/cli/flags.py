@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from spansieve.core.options import Options, flag, kind_of
+from spansieve.options.base import Options, flag, kind_of
 
 Command = Callable[..., None]
 ModelArgument = Annotated[

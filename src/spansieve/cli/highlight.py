@@ -1,15 +1,14 @@
 """Entities in colour, for a terminal."""
 
-import re
 from collections import defaultdict
 from itertools import pairwise
 
 from rich.text import Text
 
 from spansieve.core.document import Document, Entity
+from spansieve.core.escaping import for_terminal
 
 _COLOURS = ("cyan", "green", "yellow", "magenta", "blue", "red")
-_CONTROL = re.compile(r"(?!\r\n)[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def highlight(document: Document, labels: tuple[str, ...]) -> Text:
@@ -24,18 +23,13 @@ def highlight(document: Document, labels: tuple[str, ...]) -> Text:
         for entity in opening[start]:
             shown.append("[", _colour(entity, labels))
             inside.append(entity)
-        shown.append(_printable(document.text[start:end]), f"bold {_colour(inside[-1], labels)}" if inside else "")
+        shown.append(for_terminal(document.text[start:end]), f"bold {_colour(inside[-1], labels)}" if inside else "")
         for entity in reversed(inside):
             if entity.end == end:
-                shown.append(f" {_printable(entity.label)} {entity.score:.2f}]", _colour(entity, labels))
+                shown.append(f" {for_terminal(entity.label)} {entity.score:.2f}]", _colour(entity, labels))
         inside = [entity for entity in inside if entity.end > end]
     return shown
 
 
 def _colour(entity: Entity, labels: tuple[str, ...]) -> str:
     return _COLOURS[(labels.index(entity.label) if entity.label in labels else len(labels)) % len(_COLOURS)]
-
-
-def _printable(text: str) -> str:
-    """Text must not be able to send commands to the terminal."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)

@@ -11,8 +11,8 @@ from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError
 from spansieve.core.files import check_apart
-from spansieve.core.predict_options import PredictOptions, RunOptions
-from spansieve.core.read_options import ReadOptions
+from spansieve.options.prediction import PredictOptions, RunOptions
+from spansieve.options.reading import ReadOptions
 
 if TYPE_CHECKING:
     from spansieve.api import Recognizer
@@ -39,10 +39,10 @@ def predict(
 ) -> None:
     """Find the entities in texts."""
     from spansieve import api, formats
-    from spansieve.inference.hub import Source
-    from spansieve.inference.prediction import look_ahead_groups
+    from spansieve.inference.pipeline import look_ahead_groups
     from spansieve.inference.saving import save_predictions
-    from spansieve.inference.sources import fingerprint
+    from spansieve.storage.hub import Source
+    from spansieve.storage.sources import fingerprint
 
     if not files and not text and sys.stdin.isatty():
         raise InputError("There is nothing to tag. Give files, --text TEXT, or - for standard input.")

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 import typer
 
 from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
-from spansieve.core.deploy_options import CorpusOptions
-from spansieve.core.predict_options import PredictOptions, RunOptions
+from spansieve.options.deployment import CorpusOptions
+from spansieve.options.prediction import PredictOptions, RunOptions
 
 
 @with_flags("options", RunOptions, "Hardware", device="cpu", threads=1)

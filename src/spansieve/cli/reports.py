@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from spansieve.core.errors import InputError
+from spansieve.core.escaping import on_one_line
 
 if TYPE_CHECKING:
     from spansieve.evaluation import Evaluation
@@ -17,16 +18,11 @@ HtmlFlag = Annotated[
 ]
 
 
-def shown(text: str) -> str:
-    """Users' text with nothing in it that a terminal would act on."""
-    return "".join(c if c.isprintable() or c in "\u200c\u200d" else ascii(c)[1:-1] for c in text)
-
-
 def print_table(rows: Sequence[Sequence[str]]) -> None:
     """The first column is aligned left, and the others right. An empty row is a blank line."""
     from rich.cells import cell_len
 
-    rows = [[shown(cell) for cell in row] for row in rows]
+    rows = [[on_one_line(cell) for cell in row] for row in rows]
     widths = [max(cell_len(row[column]) for row in rows if column < len(row)) for column in range(len(rows[0]))]
     for row in rows:
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=False)]

@@ -4,7 +4,7 @@ import typer
 
 from spansieve.cli.flags import with_flags
 from spansieve.cli.reports import HtmlFlag, JsonFlag, check_page_path, report_scores
-from spansieve.core.read_options import ReadOptions
+from spansieve.options.reading import ReadOptions
 
 
 @with_flags("reading", ReadOptions, "Reading")

@@ -1,8 +1,8 @@
 from typing import Any
 
 from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
-from spansieve.core.deploy_options import ServeOptions
-from spansieve.core.predict_options import PredictOptions, RunOptions
+from spansieve.options.deployment import ServeOptions
+from spansieve.options.prediction import PredictOptions, RunOptions
 
 
 @with_flags("running", RunOptions, "Hardware", threads="the cores, divided among the workers")

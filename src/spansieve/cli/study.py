@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from spansieve.cli.flags import with_flags
-from spansieve.core.predict_options import RunOptions
+from spansieve.options.prediction import RunOptions
 
 
 @with_flags("running", RunOptions, "Hardware")
@@ -17,13 +17,13 @@ def study(
     running: dict[str, Any],
 ) -> None:
     """Train a grid of models, and write tables and plots."""
-    from spansieve.training.study.plan import read_plan
+    from spansieve.studies.plan import read_plan
 
     RunOptions.of(running)
     runs = read_plan(plan, data)
 
-    from spansieve.training.study.measuring import Measurer
-    from spansieve.training.study.running import run_study
+    from spansieve.studies.measuring import Measurer
+    from spansieve.studies.running import run_study
 
     run_study(runs, out, Measurer(out / "models", running, keep_models))
     print(out / "results.md")

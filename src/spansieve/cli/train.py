@@ -4,9 +4,9 @@ from typing import Annotated, Any
 import typer
 
 from spansieve.cli.flags import with_flags
-from spansieve.core.predict_options import RunOptions
-from spansieve.core.read_options import ReadOptions
-from spansieve.core.settings import Settings, TrainOptions
+from spansieve.options.prediction import RunOptions
+from spansieve.options.reading import ReadOptions
+from spansieve.options.settings import Settings, TrainOptions
 
 DevFlag = Annotated[str | None, typer.Option(help="Data for choosing the best epoch. Default: a held-out share.")]
 ConfigFlag = Annotated[Path | None, typer.Option(help="A TOML file of options. Flags take precedence.")]

@@ -1,24 +1,18 @@
 """Entities as HTML, which is how a notebook shows them."""
 
-import html
-import re
 import zlib
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from spansieve.core.escaping import for_html
+
 if TYPE_CHECKING:
     from spansieve.core.document import Entity
 
 _SHOWN_CHARACTERS, _SHOWN_TEXTS = 20_000, 50
-_UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff]")
 _BLOCK = "white-space:pre-wrap;unicode-bidi:plaintext;text-align:start;line-height:2.1;margin:.4em 0"
 _NOTE = "display:inline-block;margin:0 .35em;font-size:.7em;font-weight:600;line-height:1"
-
-
-def showable(text: str) -> str:
-    """Surrogates cannot be saved, and a stray control or override would hide or reverse the text after it."""
-    return _UNSHOWABLE.sub("\ufffd", text)
 
 
 def to_html(text: str, entities: Iterable["Entity"]) -> str:
@@ -31,7 +25,7 @@ def to_html(text: str, entities: Iterable["Entity"]) -> str:
         while waiting and waiting[-1].start == start:
             inside.append(waiting.pop())
             parts.append(_opening(inside[-1]))
-        parts.append(_escaped(shown[start:end]))
+        parts.append(for_html(shown[start:end]))
         crossing = []  # closed with the entity around them, and opened again after it
         while any(entity.end == end for entity in inside):
             entity = inside.pop()
@@ -51,11 +45,7 @@ def _opening(entity: "Entity") -> str:
 
 def _note(entity: "Entity") -> str:
     score = "" if entity.score is None else f" {entity.score:.2f}"
-    return f'<span dir="ltr" style="{_NOTE}">{_escaped(entity.label)}{score}</span>'
-
-
-def _escaped(text: str) -> str:
-    return html.escape(showable(text))
+    return f'<span dir="ltr" style="{_NOTE}">{for_html(entity.label)}{score}</span>'
 
 
 class Entities(list["Entity"]):

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from spansieve import api
-from spansieve.core.deploy_options import CorpusOptions
 from spansieve.core.errors import InputError, SpansieveError, import_extra, quote
 from spansieve.core.files import check_apart
-from spansieve.core.predict_options import PredictOptions, RunOptions
-from spansieve.inference.hub import name_of
+from spansieve.options.deployment import CorpusOptions
+from spansieve.options.prediction import PredictOptions, RunOptions
+from spansieve.storage.hub import name_of
 
 logger = logging.getLogger(__name__)
 

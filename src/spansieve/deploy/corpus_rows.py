@@ -16,6 +16,7 @@ from pyarrow import parquet
 from spansieve import api, formats
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, SpansieveError
+from spansieve.core.escaping import encodable
 from spansieve.formats.native import to_json
 from spansieve.formats.source import refusing_damage
 
@@ -75,7 +76,7 @@ class Worker:
             try:
                 documents[index] = self._document(given["record"], row)
             except InputError as error:
-                row |= {"error": _encodable(error), "extra": given["record"].decode(errors="backslashreplace")}
+                row |= {"error": encodable(str(error)), "extra": given["record"].decode(errors="backslashreplace")}
         for index, result in zip(documents, self._results(list(documents.values())), strict=True):
             rows[index] |= result
         return pa.Table.from_pylist(rows, SCHEMA)
@@ -87,7 +88,7 @@ class Worker:
         except (RecursionError, ValueError) as error:
             raise InputError(f"not valid JSON in UTF-8 ({error}). Correct the line.") from error
         if isinstance(record, dict) and (id := record.get("id")) is not None:
-            row["id"] = _encodable(id) if isinstance(id, str) else to_json(id)
+            row["id"] = encodable(id) if isinstance(id, str) else to_json(id)
         try:
             documents = list(formats.read_texts([record], text_column=self._text_column))
         except InputError as error:
@@ -95,7 +96,7 @@ class Worker:
         if len(documents) != 1:
             raise InputError(f"the record holds {len(documents)} texts. Give one in each.")
         document = documents[0]
-        if _encodable(document.text) != document.text:
+        if encodable(document.text) != document.text:
             raise InputError("the text has a lone surrogate, which Parquet cannot hold. Remove it.")
         row |= {"text": document.text, "extra": to_json(document.extra) if document.extra else None}
         return document
@@ -106,9 +107,5 @@ class Worker:
             return [{"entities": list(map(asdict, document.entities))} for document in tagged]
         except SpansieveError as error:
             if len(documents) == 1:
-                return [{"error": _encodable(error).removeprefix("<data>:1: ")}]
+                return [{"error": encodable(str(error)).removeprefix("<data>:1: ")}]
         return [result for document in documents for result in self._results([document])]
-
-
-def _encodable(value: object) -> str:
-    return str(value).encode(errors="backslashreplace").decode()

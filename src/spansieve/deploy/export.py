@@ -10,17 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from spansieve import api
-from spansieve.core.deploy_options import ExportOptions
 from spansieve.core.errors import InputError, import_extra
-from spansieve.core.read_options import ReadOptions
+from spansieve.core.escaping import for_markdown
 from spansieve.deploy.export_check import ExportReport, check_float, check_int8
-from spansieve.inference import exported, folder
-from spansieve.inference.hub import Source, name_of
 from spansieve.inference.onnx_backend import import_runtime
 from spansieve.inference.recognizer import Recognizer, parts_of
-from spansieve.inference.sources import is_export
+from spansieve.options.deployment import ExportOptions
+from spansieve.options.reading import ReadOptions
+from spansieve.storage import export_folder, model_folder
+from spansieve.storage.hub import Source, name_of
+from spansieve.storage.sources import is_export
 from spansieve.training.corpus import read_labelled
-from spansieve.training.markdown import as_text
 
 logger = logging.getLogger(__name__)
 
@@ -52,8 +52,8 @@ def export(model: api.Location, *, out: api.Location, dev: Any = None, **options
         if chosen.int8:
             report = check_int8(original, _write_int8(original, in_float, in_int8), documents, chosen.tolerance)
         made = in_int8 if chosen.int8 else in_float
-        (made / exported.REQUIREMENTS).write_text(_requirements(), encoding="utf-8")
-        (made / folder.CARD).write_text(_card(original.labels, chosen.int8, report), "utf-8", "backslashreplace")
+        (made / export_folder.REQUIREMENTS).write_text(_requirements(), encoding="utf-8")
+        (made / model_folder.CARD).write_text(_card(original.labels, chosen.int8, report), "utf-8", "backslashreplace")
         _move(made, out)
     if chosen.int8 and not documents and report.entities < _FEW_ENTITIES:
         logger.warning("The model finds few entities in the English sample text, so give --dev for a real check.")
@@ -63,21 +63,21 @@ def export(model: api.Location, *, out: api.Location, dev: Any = None, **options
 def _check_out(out: Path, overwrite: bool) -> None:
     if out.exists() and not out.is_dir():
         raise InputError(f"--out is {out}, which is a file. Give a folder.")
-    if (out / exported.MANIFEST).exists():
+    if (out / export_folder.MANIFEST).exists():
         if not overwrite:
             raise InputError(f"{out} already holds an export. Choose another --out, or add --overwrite to replace it.")
-    elif taken := [name for name in exported.FILES if (out / name).exists()]:
+    elif taken := [name for name in export_folder.FILES if (out / name).exists()]:
         raise InputError(f"{out} is no export, and its {taken[0]} would be lost. Choose another --out.")
 
 
 def _write_float(original: Recognizer, path: Path) -> Recognizer:
     from spansieve.deploy.onnx_graph import write_graph
-    from spansieve.nn.network import Network
+    from spansieve.models.network import Network
 
     _, _, network = parts_of(original)
     assert isinstance(network, Network)
     path.mkdir()
-    write_graph(network, path / exported.GRAPH)
+    write_graph(network, path / export_folder.GRAPH)
     return _complete(original, path, int8=False)
 
 
@@ -85,20 +85,20 @@ def _write_int8(original: Recognizer, source: Path, path: Path) -> Recognizer:
     from spansieve.deploy.onnx_graph import quantise
 
     path.mkdir()
-    quantise(source / exported.GRAPH, path / exported.GRAPH)
+    quantise(source / export_folder.GRAPH, path / export_folder.GRAPH)
     return _complete(original, path, int8=True)
 
 
 def _complete(original: Recognizer, path: Path, int8: bool) -> Recognizer:
     config, tokenizer, network = parts_of(original)
-    model = exported.ExportedModel(path, config, tokenizer, network.transitions(), int8, network.batching.packs)
-    exported.write_export(model)
+    model = export_folder.ExportedModel(path, config, tokenizer, network.transitions(), int8, network.batching.packs)
+    export_folder.write_export(model)
     return api.load(path)
 
 
 def _move(made: Path, out: Path) -> None:
     out.mkdir(exist_ok=True)
-    for name in exported.FILES:
+    for name in export_folder.FILES:
         if (made / name).exists():
             shutil.move(made / name, out / name)
         else:
@@ -120,7 +120,7 @@ tags: [named-entity-recognition, onnx]
 
 # An exported spansieve entity recogniser
 
-It finds: {", ".join(map(as_text, labels))}. Its encoder runs in {"int8" if int8 else "float32"}. {report}
+It finds: {", ".join(map(for_markdown, labels))}. Its encoder runs in {"int8" if int8 else "float32"}. {report}
 
 It needs neither torch nor transformers. Install `requirements.txt`, and then spansieve with `pip install --no-deps`.
 

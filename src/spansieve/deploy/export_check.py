@@ -7,9 +7,9 @@ from importlib.resources import files
 from spansieve import evaluation, formats
 from spansieve.core.document import Document
 from spansieve.core.errors import SpansieveError, quote
-from spansieve.core.options import flag
 from spansieve.evaluation.pairs import position
 from spansieve.inference.recognizer import Recognizer
+from spansieve.options.base import flag
 from spansieve.text.windows import PASSAGE_WORDS
 
 _SCORE_TOLERANCE = 0.01

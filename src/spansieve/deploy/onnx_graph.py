@@ -12,8 +12,8 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
 from spansieve.core.errors import SpansieveError
-from spansieve.inference.exported import INPUTS, LARGE_WEIGHTS
-from spansieve.nn.network import Network
+from spansieve.models.network import Network
+from spansieve.storage.export_folder import INPUTS, LARGE_WEIGHTS
 
 _OPSET = 20  # the first with GELU as one operator
 

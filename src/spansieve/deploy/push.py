@@ -5,9 +5,9 @@ from pathlib import Path
 
 from spansieve.api import Location
 from spansieve.core.errors import InputError, SpansieveError, quote
-from spansieve.inference import exported, folder
-from spansieve.inference.hub import HUB_NAME, Source, name_of
-from spansieve.inference.sources import is_export, model_files
+from spansieve.storage import export_folder, model_folder
+from spansieve.storage.hub import HUB_NAME, Source, name_of
+from spansieve.storage.sources import is_export, model_files
 
 logger = logging.getLogger(__name__)
 
@@ -20,17 +20,21 @@ def push_to_hub(model: Location, name: str, *, private: bool = True, token: str 
     from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 
     path = Path(name_of(model)).expanduser()
-    if not (path / folder.CONFIG).is_file():
-        raise InputError(f"{path} has no {folder.CONFIG}. Give a folder that spansieve trained or exported.")
+    if not (path / model_folder.CONFIG).is_file():
+        raise InputError(f"{path} has no {model_folder.CONFIG}. Give a folder that spansieve trained or exported.")
     if not HUB_NAME.fullmatch(name):
         raise InputError(f"{quote(name)} is no name on the Hub. Give one such as 'you/your-model'.")
     source = Source(str(path))
-    (exported.read_export if is_export(source) else folder.read_model)(path)  # a damaged model is not published
+    (export_folder.read_export if is_export(source) else model_folder.read_model)(
+        path
+    )  # a damaged model is not published
     files, hub = model_files(source), HfApi(token=token)
     try:
         name = hub.create_repo(name, private=private, exist_ok=True).repo_id
         # Files left from a model of the other kind would be loaded in place of this one.
-        stale = {*folder.FILES, *exported.FILES}.intersection(hub.list_repo_files(name)) - {file.name for file in files}
+        stale = {*model_folder.FILES, *export_folder.FILES}.intersection(hub.list_repo_files(name)) - {
+            file.name for file in files
+        }
         changes: list[CommitOperationAdd | CommitOperationDelete] = [CommitOperationAdd(f.name, f) for f in files]
         changes += map(CommitOperationDelete, sorted(stale))
         commit: str = hub.create_commit(name, changes, commit_message="Upload a spansieve model").oid

@@ -37,7 +37,7 @@ class Component:
     """The model is loaded on first use: `spacy.load` builds the component before it says where its files are."""
 
     def __init__(self, model: str, revision: str | None, options: dict[str, Any], spans_key: str) -> None:
-        from spansieve.core.predict_options import PredictOptions, RunOptions
+        from spansieve.options.prediction import PredictOptions, RunOptions
 
         self._model, self._revision, self._spans_key = model, revision, spans_key
         self._predicting = dict(options)
@@ -65,8 +65,8 @@ class Component:
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         """A copy of the model goes into the pipeline's folder, which then stands alone."""
-        from spansieve.inference.hub import Source
-        from spansieve.inference.sources import model_files
+        from spansieve.storage.hub import Source
+        from spansieve.storage.sources import model_files
 
         target = Path(path) / _STORED
         files = model_files(Source(self._model, self._revision))

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import jinja2
 
-from spansieve.core.display import showable
 from spansieve.core.document import Entity
+from spansieve.core.escaping import for_page
 from spansieve.evaluation.counts import Scores
 from spansieve.evaluation.mistakes import KINDS, Mistake, extent
 
@@ -48,7 +48,7 @@ def render(title: str, figures: Mapping[str, Any], widths: Mapping[int, Scores],
         excerpt=_excerpt,
         extent=extent,
     )
-    return showable(page)
+    return for_page(page)
 
 
 def _confusion(labels: Mapping[str, Any], mistakes: Sequence[Mistake], shown: set[str]) -> Counter[tuple[Any, Any]]:

@@ -10,7 +10,6 @@ from typing import Any
 
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
-from spansieve.core.read_options import ReadOptions
 from spansieve.formats.annotators import refuse_unknown_annotator
 from spansieve.formats.brat import companion
 from spansieve.formats.detection import detect
@@ -23,6 +22,7 @@ from spansieve.formats.source import STANDARD_INPUT, Origin, Source
 from spansieve.formats.tables import read_objects
 from spansieve.formats.tag_values import refuse_bare_labels
 from spansieve.formats.tokens import note_doubtful_ends
+from spansieve.options.reading import ReadOptions
 
 Data = str | os.PathLike[str] | Iterable[Any]
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from spansieve.core.errors import quote
-from spansieve.core.read_options import ReadOptions
 from spansieve.core.tags import SCHEMES, Shape, Span, Tag, decode, shapes
 from spansieve.formats.problems import Problem
+from spansieve.options.reading import ReadOptions
 
 # Most files are IOB2, so a few stray tags must not pass as evidence for a scheme that marks less.
 _RARER_SCHEMES = {"iob1": 4, "ioe1": 4, "io": 4}

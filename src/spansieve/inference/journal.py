@@ -14,7 +14,7 @@ from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
 from spansieve.core.files import write_text
 from spansieve.formats.native import to_json, to_line
-from spansieve.inference import folder
+from spansieve.storage import model_folder
 
 _JOB, _RECORDS, _LOCK = "job.json", "records.jsonl", "lock"
 
@@ -48,7 +48,7 @@ class Journal:
                 self._check_same_job(json.loads(to_json(job)))
             else:
                 self.records.write_bytes(b"")
-                write_text(self.path / _JOB, to_json({"format_version": folder.FORMAT_VERSION, **job}) + "\n")
+                write_text(self.path / _JOB, to_json({"format_version": model_folder.FORMAT_VERSION, **job}) + "\n")
             yield
 
     def fill(
@@ -82,9 +82,9 @@ class Journal:
             self.path.rmdir()
 
     def _check_same_job(self, job: Mapping[str, Any]) -> None:
-        with folder.reading(self.path / _JOB) as path:
+        with model_folder.reading(self.path / _JOB) as path:
             earlier = json.loads(path.read_bytes())
-        folder.check_version(path, earlier)
+        model_folder.check_version(path, earlier)
         for name, value in job.items():
             if earlier.get(name) != value:
                 had = quote(earlier.get(name), 200)

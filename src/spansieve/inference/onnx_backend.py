@@ -4,10 +4,10 @@ import os
 from typing import Any
 
 from spansieve.core.errors import InputError, import_extra, quote
-from spansieve.core.predict_options import RunOptions, usable_cores
-from spansieve.inference import folder
 from spansieve.inference.decoders.base import Floats, Scores
-from spansieve.inference.exported import GRAPH, ExportedModel
+from spansieve.options.prediction import RunOptions, usable_cores
+from spansieve.storage import model_folder
+from spansieve.storage.export_folder import GRAPH, ExportedModel
 from spansieve.text.batches import Batch, Batching
 
 _BATCH_PIECES = 512  # its matrices are packed in advance, so small batches cost little, and they stay in the cache
@@ -43,7 +43,7 @@ class OnnxBackend:
         settings.intra_op_num_threads = options.threads or _default_threads()
         settings.log_severity_level = 3
         settings.enable_mem_pattern = False  # it plans memory for a shape, and hardly two batches have the same
-        with folder.reading(model.path / GRAPH) as path:
+        with model_folder.reading(model.path / GRAPH) as path:
             self._session = runtime.InferenceSession(
                 path, settings, providers=["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSIONS
             )

@@ -9,7 +9,7 @@ import numpy as np
 
 from spansieve.core.document import Document, Entity
 from spansieve.inference.decoders.base import Spans
-from spansieve.inference.prediction import Prediction, Scored, one_by_one
+from spansieve.inference.pipeline import Prediction, Scored, one_by_one
 
 MAX_READINGS = 1000
 _PATHS_PER_READING = 64  # how far to look when hiding labels makes paths look alike

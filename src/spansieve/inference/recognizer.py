@@ -7,13 +7,13 @@ from spansieve import evaluation, formats
 from spansieve.core.display import Entities, EntitiesOfTexts
 from spansieve.core.document import Document, Entity, join_words
 from spansieve.core.errors import InputError, quote
-from spansieve.core.predict_options import PredictOptions
-from spansieve.core.read_options import ReadOptions
-from spansieve.inference.config import ModelConfig
 from spansieve.inference.constraints import FORBIDDEN, FORCED
-from spansieve.inference.prediction import Prediction
+from spansieve.inference.pipeline import Prediction
 from spansieve.inference.readings import MAX_READINGS, Reading, best_readings
 from spansieve.inference.scoring import Backend
+from spansieve.options.prediction import PredictOptions
+from spansieve.options.reading import ReadOptions
+from spansieve.storage.config import ModelConfig
 from spansieve.text.pieces import PieceTokenizer
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import accumulate, chain
 
 from spansieve.core.document import Range
+from spansieve.text.features.shape import shape_of
 from spansieve.text.layout import Layout
 from spansieve.text.pieces import PieceTokenizer
-from spansieve.text.shapes import shape_of
 
 # A longer sentence goes through the network in several passages, which bounds the network's memory.
 PASSAGE_WORDS = 512

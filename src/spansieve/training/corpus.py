@@ -13,8 +13,8 @@ from typing import Any
 from spansieve import formats
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError
-from spansieve.core.settings import Settings
 from spansieve.formats.check import check_documents
+from spansieve.options.settings import Settings
 from spansieve.text.excerpts import divided
 from spansieve.text.layout import lay_out
 from spansieve.text.splitter import Splitter

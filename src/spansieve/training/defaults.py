@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError
-from spansieve.core.settings import MAX_WIDTH, Settings
-from spansieve.inference.config import ModelConfig
-from spansieve.nn.pretrained import Encoder
-from spansieve.nn.spans import REPRESENTATIONS
+from spansieve.models.encoders.transformer import Encoder
+from spansieve.models.spans import REPRESENTATIONS
+from spansieve.options.settings import MAX_WIDTH, Settings
+from spansieve.storage.config import ModelConfig
 from spansieve.text.layout import Layout
 from spansieve.text.pieces import PieceTokenizer
 

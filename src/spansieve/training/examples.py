@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from spansieve.core.document import Document, Entity, Range
 from spansieve.core.errors import InputError, quote
-from spansieve.inference.config import ModelConfig
-from spansieve.nn.heads import HEADS
-from spansieve.nn.targets import Annotation, LabelledSpan, outermost
+from spansieve.models.heads import HEADS
+from spansieve.models.targets import Annotation, LabelledSpan, outermost
+from spansieve.storage.config import ModelConfig
 from spansieve.text.layout import Layout
 from spansieve.text.pieces import PieceTokenizer
 from spansieve.text.windows import PASSAGE_WORDS, DocumentPieces, Passage

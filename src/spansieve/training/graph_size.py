@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from spansieve.inference.decoders.base import Integers
-from spansieve.nn.network import Network
+from spansieve.models.network import Network
 from spansieve.structures import filtered
 from spansieve.text.batches import make_batch
 from spansieve.training.examples import Example

@@ -10,13 +10,13 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from spansieve.core.errors import NotFiniteError
+from spansieve.training.best_model import Selection
 from spansieve.training.examples import Example
 from spansieve.training.graph_size import graph_size
 from spansieve.training.optimiser import Optimiser
-from spansieve.training.order import epoch_batches
 from spansieve.training.progress import Progress
 from spansieve.training.run_folder import RunFolder
-from spansieve.training.selection import Selection
+from spansieve.training.sampler import epoch_batches
 
 
 @dataclass

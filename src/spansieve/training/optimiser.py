@@ -9,12 +9,12 @@ from typing import Any
 import torch
 from accelerate import Accelerator
 
-from spansieve.core.settings import Settings
-from spansieve.inference.tensors import Tensors
-from spansieve.nn.network import Network
+from spansieve.models.network import Network
+from spansieve.options.settings import Settings
+from spansieve.storage.tensors import Tensors
 from spansieve.text.batches import make_batch
+from spansieve.training.distributed import Team
 from spansieve.training.examples import Example
-from spansieve.training.team import Team
 
 
 class Optimiser:

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, TaskProgressColumn, TimeRemainingColumn
 from rich.progress import Progress as Bar
 
-from spansieve.core.settings import FAST_ENCODER
+from spansieve.options.settings import FAST_ENCODER
 
 _FAST_ENCODER_COST = 6 * 384**2
 _SETTLING_UPDATES = 2  # the first ones also compile kernels and allocate memory

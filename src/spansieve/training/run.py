@@ -5,27 +5,27 @@ from typing import Any
 import torch
 
 from spansieve.core.errors import InputError, SpansieveError
-from spansieve.inference import folder
-from spansieve.inference.config import ModelConfig
-from spansieve.inference.hub import Source
 from spansieve.inference.recognizer import Recognizer
-from spansieve.nn.hardware import choose_hardware
-from spansieve.nn.loading import restore_network
-from spansieve.nn.network import Network
-from spansieve.nn.pretrained import load_encoder, load_tokenizer
+from spansieve.models.encoders.transformer import load_encoder, load_tokenizer
+from spansieve.models.hardware import choose_hardware
+from spansieve.models.loading import restore_network
+from spansieve.models.network import Network
+from spansieve.storage import model_folder
+from spansieve.storage.config import ModelConfig
+from spansieve.storage.hub import Source
 from spansieve.text.batches import Batching, group_by_length, make_batch
 from spansieve.text.fitting import count_reachable, fit_splitter
 from spansieve.text.layout import lay_out
-from spansieve.training.continuing import copy_weights, with_old_predictions
+from spansieve.training.best_model import Selection
 from spansieve.training.corpus import Corpus, hold_out, labels_of
 from spansieve.training.defaults import complete_settings
+from spansieve.training.distributed import Team
 from spansieve.training.examples import Example, make_examples
+from spansieve.training.job import Request
 from spansieve.training.loop import Loop
 from spansieve.training.progress import Progress, duration
-from spansieve.training.request import Request
-from spansieve.training.selection import Selection
 from spansieve.training.start import Shared
-from spansieve.training.team import Team
+from spansieve.training.warm_start import copy_weights, with_old_predictions
 
 
 def run(request: Request, corpus: Corpus, record: dict[str, Any], shared: Shared) -> None:
@@ -71,7 +71,7 @@ def prepare(
         if tokenizer.size > encoder.vocabulary_size:
             raise InputError(f"{settings.encoder}: its tokenizer has more pieces than its model. Use a matching pair.")
     else:
-        stored = folder.read_model(request.init)
+        stored = model_folder.read_model(request.init)
         old, tokenizer, old_network = stored.config, stored.tokenizer, restore_network(request.init, stored, hardware)
         encoder = old_network.encoder
 

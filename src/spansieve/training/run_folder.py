@@ -8,14 +8,14 @@ from typing import Any
 
 from spansieve.core.errors import InputError
 from spansieve.core.files import PARTIAL_SUFFIX, replacing, write_text
-from spansieve.core.settings import TrainOptions
-from spansieve.inference import exported, folder
-from spansieve.inference.tensors import Tensors, read_tensors, write_tensors
+from spansieve.options.settings import TrainOptions
+from spansieve.storage import export_folder, model_folder
+from spansieve.storage.tensors import Tensors, read_tensors, write_tensors
 
 RECORD = "unfinished.json"  # there from the start of a run until its end
 CHECKPOINT = "checkpoint.safetensors"
 METRICS = "metrics.jsonl"
-_FILES = (*folder.FILES, RECORD, CHECKPOINT, METRICS)
+_FILES = (*model_folder.FILES, RECORD, CHECKPOINT, METRICS)
 
 
 @dataclass(frozen=True)
@@ -30,28 +30,32 @@ class RunFolder:
         existing = next(place for place in (path, *path.absolute().parents) if place.exists())
         if not existing.is_dir():
             raise InputError(f"--out is {path}, but {existing} is a file. Give a folder.")
-        if (path / exported.MANIFEST).exists():
+        if (path / export_folder.MANIFEST).exists():
             raise InputError(f"{path} holds an export, which training would spoil. Choose another --out.")
         taken = [name for name in _FILES if (path / name).exists()]
         if not taken or options.overwrite or (options.resume and self.record() is not None):
             return
         if RECORD in taken:
             raise InputError(f"{path} holds an unfinished run. Add --resume to continue it, or --overwrite.")
-        held = "a model" if folder.CONFIG in taken else taken[0]
+        held = "a model" if model_folder.CONFIG in taken else taken[0]
         raise InputError(f"{path} already holds {held}. Choose another --out, or add --overwrite to replace it.")
 
     def record(self) -> Mapping[str, Any] | None:
         """The settings that the folder's run was asked for, and the fingerprint of its data."""
         if (self.path / RECORD).exists():
-            with folder.reading(self.path / RECORD) as path:
+            with model_folder.reading(self.path / RECORD) as path:
                 stored = json.loads(path.read_bytes())
-            folder.check_version(path, stored)
-            with folder.reading(path):
+            model_folder.check_version(path, stored)
+            with model_folder.reading(path):
                 return {"settings": dict(stored["settings"]), "data": stored["data"]}
-        return folder.read_config(self.path).training.get("request") if (self.path / folder.CONFIG).exists() else None
+        return (
+            model_folder.read_config(self.path).training.get("request")
+            if (self.path / model_folder.CONFIG).exists()
+            else None
+        )
 
     def is_finished(self) -> bool:
-        return (self.path / folder.CONFIG).exists() and not (self.path / RECORD).exists()
+        return (self.path / model_folder.CONFIG).exists() and not (self.path / RECORD).exists()
 
     def begin(self, record: Mapping[str, Any], resume: bool) -> None:
         try:
@@ -59,7 +63,9 @@ class RunFolder:
             self._remove_partial_files()
             if not resume:
                 (self.path / CHECKPOINT).unlink(missing_ok=True)
-            write_text(self.path / RECORD, json.dumps({"format_version": folder.FORMAT_VERSION, **record}, indent=2))
+            write_text(
+                self.path / RECORD, json.dumps({"format_version": model_folder.FORMAT_VERSION, **record}, indent=2)
+            )
         except PermissionError as error:
             raise InputError(f"--out is {self.path}, where you may not write. Choose another folder.") from error
 

@@ -6,16 +6,16 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from spansieve.core.errors import InputError
-from spansieve.core.settings import Settings
-from spansieve.inference.hub import Source
+from spansieve.options.settings import Settings
+from spansieve.storage.hub import Source
 from spansieve.text.splitter import Splitter
 from spansieve.training.corpus import Corpus
-from spansieve.training.request import Request
+from spansieve.training.job import Request
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from spansieve.nn.hardware import Hardware
+    from spansieve.models.hardware import Hardware
     from spansieve.text.windows import Passage
 
 logger = logging.getLogger(__name__)

@@ -16,17 +16,17 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 from fastapi.security import HTTPBearer
 
-from spansieve.core.deploy_options import ServeOptions
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, SpansieveError
-from spansieve.core.predict_options import PredictOptions
 from spansieve.deploy.server import schema
-from spansieve.deploy.server.gate import Gate
-from spansieve.deploy.server.queue import Job, Queue
+from spansieve.deploy.server.batcher import Job, Queue
+from spansieve.deploy.server.limits import Gate
 from spansieve.formats.native import to_json
-from spansieve.inference.prediction import Prediction
+from spansieve.inference.pipeline import Prediction
 from spansieve.inference.recognizer import Recognizer, parts_of
-from spansieve.inference.rivals import with_rivals
+from spansieve.inference.rejected import with_rivals
+from spansieve.options.deployment import ServeOptions
+from spansieve.options.prediction import PredictOptions
 
 _KEPT_OPTIONS = 16
 _REFUSALS = {

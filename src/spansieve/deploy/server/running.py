@@ -9,9 +9,9 @@ import sys
 from dataclasses import asdict, replace
 
 from spansieve import api
-from spansieve.core.deploy_options import TOKEN_VARIABLE, ServeOptions
 from spansieve.core.errors import InputError, import_extra, quote
-from spansieve.core.predict_options import PredictOptions, RunOptions, usable_cores
+from spansieve.options.deployment import TOKEN_VARIABLE, ServeOptions
+from spansieve.options.prediction import PredictOptions, RunOptions, usable_cores
 
 logger = logging.getLogger(__name__)
 

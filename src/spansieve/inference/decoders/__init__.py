@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from spansieve.core.settings import Settings
-from spansieve.inference.config import ModelConfig
 from spansieve.inference.decoders.base import Decoder, Floats
 from spansieve.inference.decoders.chain import ChainDecoder
 from spansieve.inference.decoders.filtered import FilteredDecoder
 from spansieve.inference.decoders.local import FlatDecoder, NestedDecoder, SpanDecoder
 from spansieve.inference.decoders.semi_markov import SemiMarkovDecoder
+from spansieve.options.settings import Settings
+from spansieve.storage.config import ModelConfig
 
 _DECODERS: dict[str, Callable[[ModelConfig, Settings, Floats], Decoder]] = {
     "filtered-semi-crf": lambda config, settings, transitions: FilteredDecoder(transitions),

@@ -1,0 +1,1 @@
+"""The torch network: an encoder, word features and a head."""

@@ -1,0 +1,128 @@
+"""Everything that spansieve asks of the transformers library."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor, nn
+from transformers.activations import GELUActivation
+from transformers.initialization import no_init_weights
+
+from spansieve.core.errors import InputError, quote
+from spansieve.storage.hub import Source
+from spansieve.text.pieces import PieceTokenizer
+
+_USUAL_LIMIT = 512
+# These take a mask between pieces and the pieces' positions, and mix pieces in no other way.
+_PACKING_TYPES = ("bert", "distilbert", "roberta", "xlm-roberta")
+
+
+class _UncachedGelu(nn.Module):
+    """On a CPU, torch gives a contiguous tensor to oneDNN, which builds and keeps a kernel for each new shape.
+
+    Those kernels split up the heap, so a long stream or a busy server would grow by hundreds of megabytes.
+    """
+
+    def forward(self, values: Tensor) -> Tensor:
+        if values.is_cpu and not self.training and not torch.compiler.is_exporting():
+            return nn.functional.gelu(values.mT).mT
+        return nn.functional.gelu(values)
+
+
+class Encoder(nn.Module):
+    """A Hugging Face model as a function from pieces to one vector each: hidden states, or a tagger's logits."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        if getattr(model, "pooler", None) is not None:
+            model.pooler = None  # unused, so it would get no gradient
+        self.configuration: dict[str, Any] = json.loads(model.config.to_json_string(use_diff=False))
+        self.configuration.pop("_name_or_path", None)
+        self.size: int = model.config.hidden_size
+        self.depth: int = model.config.num_hidden_layers
+        self.vocabulary_size: int = model.get_input_embeddings().num_embeddings
+        self.packs = model.config.model_type in _PACKING_TYPES and not self.configuration.get("is_decoder")
+        self.model = model.get_encoder() if model.config.is_encoder_decoder else model
+        for name in [name for name, module in self.model.named_modules() if type(module) is GELUActivation]:
+            self.model.set_submodule(name, _UncachedGelu())
+
+    def forward(self, pieces: Tensor, mask: Tensor) -> Tensor:
+        inputs = self._keeping_apart(mask) if self.packs else {"attention_mask": mask}
+        vectors: Tensor = self.model(input_ids=pieces, **inputs)[0]
+        return vectors
+
+    @property
+    def limit(self) -> int:
+        """The most pieces it accepts."""
+        positions = self.configuration.get("max_position_embeddings") or self.configuration.get("n_positions") or 0
+        return int(positions - self._first_position) if positions > 0 else _USUAL_LIMIT
+
+    @property
+    def _first_position(self) -> int:
+        table = getattr(getattr(self.model.base_model, "embeddings", None), "position_embeddings", None)
+        padding = getattr(table, "padding_idx", None)
+        return 0 if padding is None else int(padding) + 1  # RoBERTa counts from after its padding index
+
+    def _keeping_apart(self, mask: Tensor) -> dict[str, Tensor]:
+        """Each window of a row sees itself alone, and counts its own positions."""
+        together = mask[:, :, None] == mask[:, None, :]
+        positions = together.long().tril(-1).sum(-1) * (mask > 0) + self._first_position
+        return {"attention_mask": torch.where(together, 0.0, -torch.inf)[:, None], "position_ids": positions}
+
+
+def load_encoder(source: Source) -> Encoder:
+    with _loading(source.name):
+        return Encoder(_pretrained(transformers.AutoModel, source, dtype=torch.float32))
+
+
+def load_tagger(source: Source) -> Encoder:
+    with _loading(source.name):
+        kind = transformers.AutoModelForTokenClassification
+        model, report = _pretrained(kind, source, dtype=torch.float32, use_safetensors=True, output_loading_info=True)
+        if report["missing_keys"]:
+            raise ValueError(f"it has no weights for {min(report['missing_keys'])}")
+    return Encoder(model)
+
+
+def empty_encoder(configuration: Mapping[str, Any]) -> Encoder:
+    """An encoder whose weights are still to be loaded."""
+    with no_init_weights():
+        config = transformers.AutoConfig.for_model(**configuration)
+        return Encoder(transformers.AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False))
+
+
+def load_tokenizer(source: Source) -> PieceTokenizer:
+    with _loading(source.name):
+        tokenizer = _pretrained(transformers.AutoTokenizer, source)
+        if not hasattr(tokenizer, "backend_tokenizer"):
+            raise ValueError("it has no fast tokenizer")
+        if len(tokenizer) <= len(tokenizer.all_special_ids):  # what transformers builds when the files are missing
+            raise ValueError("it has no tokenizer files")
+        return PieceTokenizer(tokenizer.backend_tokenizer.to_str())
+
+
+def _pretrained(kind: Any, source: Source, **options: Any) -> Any:
+    return kind.from_pretrained(source.name, revision=source.revision, trust_remote_code=False, **options)
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    """Silence the reports on unused weights, which are expected, and make any failure one message."""
+    logging = transformers.logging
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    hook = logging.set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **kwargs | {"disable": True}))
+    try:
+        yield
+    except Exception as error:  # each of its libraries has errors of its own
+        cause = " ".join(str(error).split())[:300]
+        raise InputError(
+            f"Cannot load {quote(name, 300)}: {cause.rstrip('.')}. "
+            "Give a Hugging Face model with its weights and a fast tokenizer, and no code of its own."
+        ) from error
+    finally:
+        logging.set_verbosity(verbosity)
+        logging.set_tqdm_hook(hook)

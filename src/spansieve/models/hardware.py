@@ -1,0 +1,31 @@
+"""The device and arithmetic that a network runs with."""
+
+from dataclasses import dataclass
+
+import torch
+
+from spansieve.core.errors import InputError, quote
+from spansieve.options.prediction import RunOptions
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    precision: torch.dtype  # of the encoder alone; the heads always work in float32
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, self.precision, enabled=self.precision != torch.float32)
+
+
+def choose_hardware(options: RunOptions) -> Hardware:
+    if options.threads is not None:
+        torch.set_num_threads(options.threads)
+    try:
+        device = torch.device(options.device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        torch.zeros(1, device=device).cpu()
+    except (AssertionError, ImportError, RuntimeError) as error:
+        raise InputError(f"--device is {quote(options.device)}, which torch cannot use here. Try cpu.") from error
+    precision = options.precision or "float32"
+    if options.precision is None and device.type == "cuda":
+        precision = "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
+    return Hardware(device, getattr(torch, precision))

@@ -1,0 +1,88 @@
+"""An encoder with a head: the torch back end."""
+
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+
+from spansieve.inference.decoders.base import Floats, Scores
+from spansieve.models.encoders.transformer import Encoder
+from spansieve.models.features import WordShapes
+from spansieve.models.hardware import Hardware
+from spansieve.models.heads import HEADS
+from spansieve.models.heads.base import Head, Outputs
+from spansieve.models.to_host import candidate_scores
+from spansieve.options.settings import Settings
+from spansieve.storage.config import ModelConfig
+from spansieve.storage.tensors import Tensors
+from spansieve.text.batches import Batch, Batching, make_batch
+from spansieve.text.windows import Passage
+
+
+class Network(nn.Module):
+    depends_on_batch = False
+
+    def __init__(self, encoder: Encoder, head: Head, hardware: Hardware, settings: Settings) -> None:
+        super().__init__()
+        self.encoder, self.head, self.hardware = encoder, head, hardware
+        self.batching = Batching(packs=encoder.packs)
+        self.dropout = nn.Dropout(settings.dropout)
+        self.shapes = WordShapes(encoder.size) if settings.word_shape else None
+        self._cache: dict[Passage, Tensor] | None = None
+        self.to(hardware.device).eval()
+
+    @classmethod
+    def build(cls, encoder: Encoder, config: ModelConfig, hardware: Hardware) -> Self:
+        return cls(encoder, HEADS[config.settings.model](encoder.size, config), hardware, config.settings)
+
+    def forward(self, batch: Batch) -> Outputs:
+        return self.score_words(self.word_vectors(batch), torch.from_numpy(batch.shapes).to(self.hardware.device))
+
+    def score_words(self, words: Tensor, shapes: Tensor) -> Outputs:
+        if self.shapes is not None:
+            words = words + self.shapes(shapes)
+        with torch.autocast(self.hardware.device.type, enabled=False):
+            outputs: Outputs = self.head(self.dropout(words))
+        return outputs
+
+    def word_vectors(self, batch: Batch) -> Tensor:
+        """(B, N, d), each taken at the word's first piece."""
+        if self._cache is None:
+            return self._encode(batch)
+        if new := [passage for passage in batch.passages if passage not in self._cache]:
+            for passage, vectors in zip(new, self._encode(make_batch(new)).cpu(), strict=True):
+                self._cache[passage] = vectors[: passage.length].clone()
+        rows = [self._cache[passage] for passage in batch.passages]
+        return nn.utils.rnn.pad_sequence(rows, batch_first=True).to(self.hardware.device)
+
+    def _encode(self, batch: Batch) -> Tensor:
+        arrays = batch.pieces, batch.mask, batch.firsts
+        return self.encode(*(torch.from_numpy(array).to(self.hardware.device) for array in arrays))
+
+    def encode(self, pieces: Tensor, mask: Tensor, firsts: Tensor) -> Tensor:
+        with self.hardware.autocast():
+            vectors: Tensor = self.encoder(pieces, mask)
+        return vectors.flatten(0, 1).index_select(0, firsts.flatten()).view(*firsts.shape, -1).float()
+
+    def freeze_encoder(self, cache: dict[Passage, Tensor]) -> None:
+        """From now on each passage is encoded once, without dropout, and kept in the cache."""
+        self.encoder.requires_grad_(False)
+        self._cache = cache
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.encoder.train(mode and self._cache is None and self.dropout.p > 0)
+        return self
+
+    def scores(self, batch: Batch, candidates_only: bool = False) -> Scores:
+        with torch.inference_mode():
+            outputs = {name: tensor for name, tensor in self(batch).items() if name in self.head.decoded}
+            if candidates_only and "local" in outputs and self.hardware.device.type != "cpu":
+                return candidate_scores(outputs)
+            return {name: tensor.contiguous().cpu().numpy() for name, tensor in outputs.items()}
+
+    def transitions(self) -> Floats:
+        return self.head.transitions.detach().cpu().numpy()
+
+    def weights(self) -> Tensors:
+        return {name: tensor.cpu().contiguous().numpy() for name, tensor in self.state_dict().items()}

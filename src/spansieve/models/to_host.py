@@ -1,0 +1,21 @@
+"""Bringing span scores from a GPU to the host, without the spans that the filter rejects."""
+
+import numpy as np
+
+from spansieve.inference.decoders.base import Scores
+from spansieve.models.heads.base import Outputs
+
+_REJECTED = -1e4
+
+
+def candidate_scores(outputs: Outputs) -> Scores:
+    """The same arrays, but only the candidates' cells are copied. In the others, null simply wins."""
+    local = outputs["local"]
+    places = (~(local[..., 0] > local[..., 1:].amax(-1))).nonzero()  # written so that NaN is copied, and noticed
+    on_host = tuple(places.cpu().numpy().T)
+    scores = {}
+    for name, tensor in outputs.items():
+        scores[name] = array = np.full(tensor.shape, _REJECTED, np.float32)
+        array[..., 0] = 0
+        array[on_host] = tensor[places.unbind(1)].cpu().numpy()
+    return scores

@@ -1,0 +1,47 @@
+"""Options that override what the readers detect."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypedDict
+
+from spansieve.core.tags import SCHEMES
+from spansieve.options.base import Options, option
+
+FORMATS = ("conll", "json", "brat", "pipes", "csv", "xlsx", "parquet", "spacy", "text")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(Options):
+    format: str | None = option(None, "The format of the input; detected from its content.", choices=FORMATS)
+    encoding: str | None = option(None, "The encoding, if it is not UTF-8, UTF-16 or Windows-1252.")
+    lines: bool = option(False, "Read each line of plain text as one document.")
+    separator: str | None = option(None, "What separates columns: tab, space, or one character.")
+    sheet: str | None = option(None, "The sheet of a workbook, by name or by number from 1.")
+    text_column: str | None = option(None, "The column or JSON key that holds whole texts.")
+    word_column: str | None = option(None, "The column of words, by name or by number from 1, or their JSON key.")
+    tag_column: str | None = option(None, "The column or JSON key of tags. Several, with commas, are nested layers.")
+    sentence_column: str | None = option(None, "The column that says which sentence a word belongs to.")
+    tag_names: tuple[str, ...] | None = option(None, "What the integers 0, 1, 2… stand for, as in O,B-PER,I-PER.")
+    tag_scheme: str | None = option(None, "The scheme that the input's tags should follow.", choices=SCHEMES)
+    strict: bool = option(False, "Leave out entities with ill-formed tags, instead of repairing them.")
+    offsets: str | None = option(None, "What offsets count.", choices=("code-points", "utf-16", "utf-8"))
+    ends: str | None = option(None, "Whether an end is part of its span.", choices=("exclusive", "inclusive"))
+    annotator: str | None = option(None, "Whose annotation to read where several disagree; 'all' keeps every span.")
+
+
+class ReadKeywords(TypedDict, total=False):
+    format: str | None
+    encoding: str | None
+    lines: bool
+    separator: str | None
+    sheet: str | int | None
+    text_column: str | int | None
+    word_column: str | int | None
+    tag_column: str | int | None
+    sentence_column: str | int | None
+    tag_names: Sequence[str] | None
+    tag_scheme: str | None
+    strict: bool
+    offsets: str | None
+    ends: str | None
+    annotator: str | int | None

@@ -1,0 +1,1 @@
+"""The files of models: folders, exports, migrations, cards and the Hub."""

@@ -1,0 +1,98 @@
+"""A study's plan: a TOML file that stands for a list of runs."""
+
+import hashlib
+import json
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from spansieve.core.errors import InputError, quote, suggest
+from spansieve.options.settings import DECODERS, Settings
+from spansieve.studies.datasets import Dataset, read_dataset
+
+_SECTIONS = ("corpora", "settings", "grid")
+
+
+@dataclass(frozen=True)
+class Run:
+    dataset: Dataset
+    size: int | None  # training sentences; None is all of them
+    settings: Mapping[str, Any]  # those that the plan gives
+
+    @property
+    def name(self) -> str:
+        """The same for the same data and settings, wherever in a plan they stand."""
+        facts = json.dumps([self.dataset.name, self.dataset.fingerprint, self.size, self.settings], sort_keys=True)
+        return hashlib.sha256(facts.encode()).hexdigest()[:12]
+
+    @property
+    def decoders(self) -> tuple[str | None, ...]:
+        """Decoders share one trained model, so a local model is tried with them all."""
+        return DECODERS if self.settings.get("model") == "local" and not self.settings.get("nested") else (None,)
+
+    def __str__(self) -> str:
+        settings = {**({"size": self.size} if self.size else {}), **self.settings}
+        return " ".join([self.dataset.name, *(f"{name}={value}" for name, value in settings.items())])
+
+
+def read_plan(path: Path, data: Path | None) -> list[Run]:
+    """Every run, with all data read and all settings checked. Files are found from `data`, or else beside the plan."""
+    try:
+        plan = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: {error}. Give a study's plan, in TOML.") from error
+    place = "the top"
+    try:
+        for name in plan:
+            if name not in _SECTIONS:
+                raise InputError(f"a plan has no section {quote(name)}. {suggest(name, _SECTIONS)}")
+        if not plan.get("corpora"):
+            raise InputError('there is no corpus. Add [corpora.NAME] with train = "FILE".')
+        datasets, defaults = {}, {}
+        for name, entry in _table(plan["corpora"]).items():
+            place = f"[corpora.{name}]"
+            entry = _keys(entry)
+            defaults[name] = {"size": "all"} | _keys(plan.get("settings", {})) | Settings.take(entry)
+            datasets[name] = read_dataset(name, entry, data or path.parent)
+        runs: dict[str, Run] = {}
+        grids = plan.get("grid", [{}])
+        for number, grid in enumerate(grids if isinstance(grids, list) else [grids], 1):
+            place = f"[settings] or [[grid]] number {number}"
+            grid = _keys(grid)
+            for corpus in map(str, _choices("corpus", grid.pop("corpus", list(datasets)))):
+                if corpus not in datasets:
+                    raise InputError(f"there is no corpus {quote(corpus)}. {suggest(corpus, datasets)}")
+                runs |= {run.name: run for run in _expand(datasets[corpus], defaults[corpus] | grid)}
+    except InputError as error:
+        raise InputError(f"{path}, {place}: {error}") from error
+    return list(runs.values())
+
+
+def _expand(dataset: Dataset, grid: dict[str, Any]) -> Iterator[Run]:
+    """Any value may be a list, and every combination is a run."""
+    if "decoder" in grid:
+        raise InputError("a local model is scored with every decoder, from one training. Leave decoder out.")
+    for values in product(*(_choices(name, value) for name, value in grid.items())):
+        settings = dict(zip(grid, values, strict=True))
+        size = dataset.checked_size(settings.pop("size"))
+        Settings.of(settings)
+        yield Run(dataset, size, settings)
+
+
+def _choices(name: str, value: Any) -> list[Any]:
+    if value == []:
+        raise InputError(f"{name} is an empty list, which gives no runs. Give it a value, or leave it out.")
+    return value if isinstance(value, list) else [value]
+
+
+def _table(value: Any) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise InputError(f"{quote(value)} stands where a table of `name = value` lines belongs.")
+    return value
+
+
+def _keys(value: Any) -> dict[str, Any]:
+    return {name.replace("-", "_"): each for name, each in _table(value).items()}

@@ -1,0 +1,106 @@
+"""A study's results as CSV and Markdown."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import fmean, stdev
+
+from spansieve.core.escaping import for_markdown, markdown_table
+from spansieve.core.files import write_text
+from spansieve.formats.delimited import csv_line
+from spansieve.studies.plots import write_plots
+from spansieve.studies.results import Result
+from spansieve.studies.rows import Row, grouped, once_per_run, rows_of, varying
+
+_SPLITS = ("test", "dev")
+_FIGURES = ("precision", "recall", "f1")
+_TIMES = ("scoring_ms", "decoding_ms")
+
+
+def write_report(results: Sequence[Result], planned: int, out: Path) -> None:
+    if not results:
+        return
+    rows = rows_of(results)
+    write_text(out / "results.csv", "".join(_csv(rows)))
+    plots = write_plots(rows, out)
+    parts = [
+        "# Results",
+        f"{len(results)} of {planned} runs are finished. F1 is exact-match, in percent. With several seeds, a cell "
+        "gives the mean ± the standard deviation (the number of seeds). Dev F1 also chose each run's epoch.",
+        *_f1_tables(rows),
+        *_time_table(rows),
+        *_disagreements(rows),
+        *(["## Plots"] if plots else []),
+        *(f"![{title}]({name})" for name, title in plots.items()),
+    ]
+    write_text(out / "results.md", "\n\n".join(parts) + "\n")
+
+
+def _csv(rows: Sequence[Row]) -> Iterator[str]:
+    figures = [(split, figure) for split in _SPLITS for figure in _FIGURES]
+    yield csv_line([*rows[0].choices, *map("_".join, figures), *_TIMES, "epochs_run", "training_seconds"])
+    for row in rows:
+        measured = [row.scores.get(split, {}).get(figure) for split, figure in figures]
+        measured += [row.scores.get(name) for name in _TIMES]
+        last = row.result["history"][-1]
+        cells = [*row.choices.values(), *(each and round(each, 4) for each in measured), last["epoch"], last["seconds"]]
+        yield csv_line(["" if cell is None else cell for cell in cells])
+
+
+def _f1_tables(rows: Sequence[Row]) -> Iterator[str]:
+    for split in _SPLITS:
+        if scored := [row for row in rows if split in row.scores]:
+            yield f"## {split.capitalize()} F1"
+            across = next((key for key in ("size", "span") if key in varying(scored)), None)
+            if across is None:
+                yield _pivot(scored, "corpus", split)
+                continue
+            for corpus, own in grouped(scored, ["corpus"]).items():
+                yield f"### {for_markdown(corpus)}, by {across}"
+                yield _pivot(own, across, split)
+
+
+def _pivot(rows: Sequence[Row], across: str, split: str) -> str:
+    columns = list(dict.fromkeys(row.choices[across] for row in rows))
+    lines = [
+        [for_markdown(name)]
+        + [_spread([100 * row.scores[split]["f1"] for row in own if row.choices[across] == each]) for each in columns]
+        for name, own in grouped(rows, varying(rows, across)).items()
+    ]
+    unset = "all" if across == "size" else "not set"
+    return markdown_table(["", *(for_markdown(str(column or unset)) for column in columns)], lines)
+
+
+def _spread(values: Sequence[float]) -> str:
+    if len(values) < 2:
+        return f"{values[0]:.1f}" if values else ""
+    return f"{fmean(values):.1f} ± {stdev(values):.1f} ({len(values)})"
+
+
+def _time_table(rows: Sequence[Row]) -> Iterator[str]:
+    if timed := [row for row in rows if _TIMES[0] in row.scores]:
+        yield "## Scoring against decoding"
+        yield "Milliseconds a dev sentence, in batches. Scoring includes the encoder, and decoding the marginals."
+        yield markdown_table(
+            ["", "Scoring", "Decoding"],
+            [
+                [for_markdown(name), *(f"{fmean(row.scores[time] for row in own):.3g}" for time in _TIMES)]
+                for name, own in grouped(timed, ["corpus", "model", "decoder"]).items()
+            ],
+        )
+
+
+def _disagreements(rows: Sequence[Row]) -> Iterator[str]:
+    local = [row for row in once_per_run(rows) if row.result.get("disagreements")]
+    if not local:
+        return
+    yield "## Where greedy, sum and mean disagree"
+    keys = [*varying(rows, "decoder", "model"), *(["seed"] if "seed" in rows[0].choices else [])]
+    for row in local:
+        found = row.result["disagreements"]
+        yield f"### {for_markdown(row.name(keys))}: {found['count']} of {found['sentences']} dev sentences"
+        for example in found["examples"][:3]:
+            yield f"> {for_markdown(example['text'])}"
+            yield "\n".join(
+                f"- {name}: " + "; ".join(f"{for_markdown(text)} ({for_markdown(label)})" for text, label in entities)
+                for name, entities in example["entities"].items()
+            )
