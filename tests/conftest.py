@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import spansieve
-from spansieve.formats.native import to_line
+from spansieve.formats import to_line
 from tests import tiny
 
 # Tests run side by side, and tiny networks gain nothing from more threads.

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from spansieve import Document, Entity, InputError
 from spansieve.core.tags import SCHEMES
 from spansieve.evaluation import score
-from spansieve.formats import read
-from spansieve.formats.writing import Target, write
+from spansieve.formats import read, write
 from tests.formats.helpers import SAMPLES, ZOE, command, found, jsonl, save
 
 AWKWARD = [*"aO #\"',;|=-_1\t\n😀é北", "\r\n", "\u200b", "\xa0", "\u2028", "B-X", "word", "NA", '{"a":', "Ada", ". "]
@@ -34,7 +33,7 @@ def documents(draw):
 @given(written=st.lists(documents(), min_size=1, max_size=3))
 def test_offset_formats_return_the_same_documents(tmp_path, format, name, written):
     path = tmp_path / f"{next(NUMBERS)}{name}"
-    write(written, Target(path), format)
+    write(written, path, to=format)
     assert [replace(document, id=None) for document in read(path, ends="exclusive", offsets="code-points")] == written
 
 
@@ -43,7 +42,7 @@ def test_offset_formats_return_the_same_documents(tmp_path, format, name, writte
 @given(written=st.lists(documents(), min_size=1, max_size=3), scheme=st.sampled_from(sorted(set(SCHEMES) - {"io"})))
 def test_tag_formats_return_the_same_entities(tmp_path, format, keep_text, written, scheme):
     path = tmp_path / f"a.{format}"
-    write(written, Target(path, scheme, keep_text), format)
+    write(written, path, to=format, scheme=scheme, keep_text=keep_text)
     back = list(read(path))
     scores = score(written, back).micro
     assert (len(back), scores.correct, scores.predicted) == (len(written), scores.support, scores.support)

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from spansieve import Document, InputError
-from spansieve.formats import read, read_texts
-from spansieve.formats.native import to_line, to_record
+from spansieve.formats import read, read_texts, to_line, to_record
 from tests.formats.helpers import TAGS, TEXT, TRIPLES, WORDS, ZOE, annotation, found, jsonl, save, task
 
 NAMES = ["O", "B-PER", "I-PER", "B-LOC"]

@@ -9,9 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spansieve import InputError
-from spansieve.formats import read, read_texts
+from spansieve.formats import read, read_texts, to_line
 from spansieve.formats.check import check_documents
-from spansieve.formats.native import to_line
 from tests.formats.helpers import SAMPLES, TEXT, ZOE, found, save
 
 UNTIDY = {

@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from spansieve import InputError
-from spansieve.formats import json_values, plain, read, read_texts
+from spansieve.formats import plain_text, read, read_texts
+from spansieve.formats.records import json
 from tests.formats.helpers import jsonl, save
 
 
@@ -85,7 +86,7 @@ def test_an_endless_text_is_refused_at_the_limit(monkeypatch, start, options):
     blocks = iter([start + b"x"])
     endless = types.SimpleNamespace(peek=lambda _: b"x", read1=lambda size: next(blocks, b"x" * size))
     monkeypatch.setattr(sys, "stdin", types.SimpleNamespace(buffer=endless))
-    limit = json_values.MAX_LINE if start else plain.MAX_CHARACTERS
+    limit = json.MAX_LINE if start else plain_text.MAX_CHARACTERS
     with pytest.raises(InputError, match=f"limit of {limit:,} characters"):
         texts("-", **options)
 

@@ -9,15 +9,15 @@ from spansieve.core.escaping import on_one_line
 from spansieve.options.reading import ReadOptions
 
 if TYPE_CHECKING:
-    from spansieve.formats.check import Report
+    from spansieve.formats import Report
 
 EXAMPLES = 5
 
 
-@with_flags("reading", ReadOptions, "Reading")
+@with_flags("read_options", ReadOptions, "Reading")
 def check(
     file: Annotated[str, typer.Argument(help="Annotated data: a file, a folder, or - for standard input.")],
-    reading: dict[str, Any],
+    read_options: dict[str, Any],
     others: Annotated[
         list[str] | None, typer.Argument(help="Other splits, to search for sentences that they share with it.")
     ] = None,
@@ -25,10 +25,10 @@ def check(
     as_json: JsonFlag = False,
 ) -> None:
     """Show how a file is read, and what is doubtful in it."""
-    from spansieve.formats.check import check_file
+    from spansieve.formats import check_file
 
     gc.set_threshold(100_000)  # a corpus is many small objects that all stay, and collecting took a fifth of the time
-    report = check_file(file, reading, others or ())
+    report = check_file(file, read_options, others or ())
     if as_json:
         print_json(report.to_dict())
     else:

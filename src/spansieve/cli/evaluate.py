@@ -25,7 +25,7 @@ def evaluate(
     revision: RevisionFlag = None,
 ) -> None:
     """Score a model on annotated data."""
-    from spansieve.formats.inputs import read_annotated
+    from spansieve.formats import read_annotated
 
     check_page_path(html, gold)
     PredictOptions.of(predicting)

@@ -93,7 +93,7 @@ def _with_readings(recognizer: "Recognizer", document: Document, count: int, opt
 
 
 def _lines(documents: Iterable[Document]) -> Iterator[bytes]:
-    from spansieve.formats.native import to_line
+    from spansieve.formats import to_line
 
     return (to_line(document).encode() + b"\n" for document in documents)
 

@@ -20,7 +20,7 @@ def score(
 ) -> None:
     """Score predictions from any system against gold data."""
     from spansieve import evaluation
-    from spansieve.formats.inputs import read_annotated, read_tag_pair
+    from spansieve.formats import read_annotated, read_tag_pair
 
     check_page_path(html, gold, predicted, against)
     if predicted is None:

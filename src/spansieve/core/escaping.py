@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 _ACTIVE = re.compile("(?!\r\n)[\x00-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff]")
 _JOINERS = "\u200c\u200d"  # invisible, but part of the spelling of several scripts
 _MARKDOWN = re.compile(r"[\\`*\[\]|~#]|(?<![^\W_])_|_(?![^\W_])")  # an underscore inside a word is never emphasis
+# Spreadsheets run a cell that starts like this, and show it as text after an apostrophe.
+_FORMULA = re.compile(r"'*[=+\-@\t\r＝＋－＠]")
 
 
 def encodable(text: str) -> str:
@@ -42,6 +44,16 @@ def for_markdown(text: str) -> str:
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """Lay out cells that are Markdown already."""
     return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, ["---"] * len(header), *rows])
+
+
+def for_spreadsheet(cell: str) -> str:
+    """Put an apostrophe before a cell that a spreadsheet would run as a formula."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def from_spreadsheet(cell: str) -> str:
+    """Undo `for_spreadsheet`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def _spelled(character: str) -> str:

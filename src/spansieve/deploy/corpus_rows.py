@@ -17,8 +17,7 @@ from spansieve import api, formats
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, SpansieveError
 from spansieve.core.escaping import encodable
-from spansieve.formats.native import to_json
-from spansieve.formats.source import refusing_damage
+from spansieve.formats import refusing_damage, to_json
 
 ROWS = 256  # of a batch
 

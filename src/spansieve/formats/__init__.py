@@ -1,5 +1,25 @@
-"""Reading, checking and writing data. `detection.FORMATS` and `writing.WRITERS` list the formats."""
+"""Reading, checking and writing files of documents. `options.reading.FORMATS` lists the formats."""
 
-from spansieve.formats.inputs import read, read_texts
+from spansieve.formats.check import Report, check_documents, check_file
+from spansieve.formats.common.stream import refusing_damage
+from spansieve.formats.reading import Data, read, read_annotated, read_tag_pair, read_texts
+from spansieve.formats.records.native import to_json, to_line, to_record
+from spansieve.formats.tables.csv import csv_line
+from spansieve.formats.writing import write
 
-__all__ = ["read", "read_texts"]
+__all__ = [
+    "Data",
+    "Report",
+    "check_documents",
+    "check_file",
+    "csv_line",
+    "read",
+    "read_annotated",
+    "read_tag_pair",
+    "read_texts",
+    "refusing_damage",
+    "to_json",
+    "to_line",
+    "to_record",
+    "write",
+]

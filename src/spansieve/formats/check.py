@@ -10,10 +10,10 @@ from typing import Any
 
 from spansieve.core.document import Document, Entity, Range
 from spansieve.core.errors import quote
-from spansieve.formats.inputs import Data, read_reporting
-from spansieve.formats.problems import Problem
-from spansieve.formats.reading import Reading
-from spansieve.formats.segments import Segments, segment
+from spansieve.formats.common.context import ReadContext
+from spansieve.formats.common.problems import Problem
+from spansieve.formats.common.segments import Segments, segment
+from spansieve.formats.reading import Data, read_reporting
 
 logger = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ class Report:
 
 
 def check_documents(documents: Iterable[Document], others: Mapping[str, Sequence[Document]] = {}) -> Report:
-    """`others` are the other splits, by name, which should share no sentence with these documents."""
+    """Count what documents hold, and find problems. `others` are splits that should share no sentence with them."""
     report, elsewhere = Report(), _sentences_of(others)
     # For each phrase and label: how often, and where first.
     phrases: dict[str, Counter[str]] = defaultdict(Counter)
@@ -94,14 +94,14 @@ def check_documents(documents: Iterable[Document], others: Mapping[str, Sequence
 
 
 def check_file(source: Data, options: Mapping[str, Any], others: Sequence[str] = ()) -> Report:
-    """Includes what the reader repaired or left out."""
+    """Check a file's documents, and report what the reader repaired or left out as well."""
     noted: list[Problem] = []
-    readings: list[Reading] = []
-    documents = read_reporting(source, options, noted.append, on_start=readings.append)
+    contexts: list[ReadContext] = []
+    documents = read_reporting(source, options, noted.append, on_start=contexts.append)
     splits = {name: list(read_reporting(name, options, lambda _: None)) for name in others}
     report = check_documents(documents, splits)
     report.problems[:0] = noted
-    report.read_as = list(dict.fromkeys(", ".join(reading.details) for reading in readings if reading.details))
+    report.read_as = list(dict.fromkeys(", ".join(context.details) for context in contexts if context.details))
     return report
 
 

@@ -1,88 +1,106 @@
-"""What the readers share while they go through one file."""
+"""From a path, a folder, standard input or Python objects to documents."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Unpack
 
-from spansieve.core.errors import quote
-from spansieve.core.tags import SCHEMES, Shape, Span, Tag, decode, shapes
-from spansieve.formats.problems import Problem
-from spansieve.options.reading import ReadOptions
+from spansieve.core.document import Document
+from spansieve.core.errors import InputError, quote
+from spansieve.formats.common.context import ReadContext
+from spansieve.formats.common.problems import Problem, Warnings
+from spansieve.formats.common.stream import STANDARD_INPUT
+from spansieve.formats.files import read_file, read_from_python
+from spansieve.formats.folders import read_folder
+from spansieve.formats.tables.column_layout import no_tag_pair
+from spansieve.options.reading import ReadKeywords, ReadOptions
 
-# Most files are IOB2, so a few stray tags must not pass as evidence for a scheme that marks less.
-_RARER_SCHEMES = {"iob1": 4, "ioe1": 4, "io": 4}
+Data = str | os.PathLike[str] | Iterable[Any]
+
+_SEE_CHECK = "`spansieve check --all` lists them."
 
 
-@dataclass
-class Reading:
-    name: str
-    options: ReadOptions
-    report: Callable[[Problem], None]
-    texts_only: bool = False
-    """Annotation is not wanted, so its faults must not get in the way."""
-    tag_pair: int | None = None
-    """For conlleval's layout: 0 reads the last tag column but one, and 1 the last."""
-    tag_names: dict[str, Sequence[str]] = field(default_factory=dict)
-    """For each key, the names of its integer tags, where the data itself has them."""
-    tally: Counter[str] = field(default_factory=Counter)
-    """Evidence that only means something over a whole file."""
-    examples: dict[str, tuple[int, str]] = field(default_factory=dict)
-    """The first line and value of each kind of such evidence."""
-    details: list[str] = field(default_factory=list)
-    """What was detected, in words for people."""
-    _noted: set[str] = field(default_factory=set)
-    _tagged: dict[Shape, list[tuple[int, str]]] = field(default_factory=lambda: defaultdict(list))
+def read(source: Data, **options: Unpack[ReadKeywords]) -> Iterator[Document]:
+    """Read annotated documents from a file, a folder, "-" for standard input, or Python objects.
 
-    def place(self, line: int) -> str:
-        return f"{self.name}:{line}"
+    The format is detected from the content. Objects are documents, dicts, spaCy's tuples or a `datasets.Dataset`.
+    `options` are the reading flags of the commands, such as `tag_column=3`.
+    """
+    return _with_warnings(source, options, texts_only=False)
 
-    def note(self, kind: str, place: str, message: str) -> None:
-        self.report(Problem(kind, place, message))
 
-    def note_once(self, kind: str, place: str, message: str) -> None:
-        if kind not in self._noted:
-            self._noted.add(kind)
-            self.note(kind, place, message)
+def read_texts(source: Data, **options: Unpack[ReadKeywords]) -> Iterator[Document]:
+    """Read documents to predict on. The annotation in files is ignored."""
+    return _with_warnings(source, options, texts_only=True)
 
-    def silent(self) -> "Reading":
-        """For a trial, whose notes and evidence must not count."""
-        return Reading(self.name, self.options, lambda _: None, self.texts_only, self.tag_pair, self.tag_names)
 
-    def spans(self, tags: Sequence[Tag], lines: Sequence[int]) -> list[Span]:
-        """Decode one sentence's tags. Which of them are ill-formed is known only at the end of the file."""
-        if self.texts_only:
-            return []
-        spans, kept = decode(tags), []
-        for span, shape in zip(spans, shapes(tags, spans), strict=True):
-            self._tagged[shape].append((lines[span.start], span.label))
-            if not self.options.strict or shape.fits(self.options.tag_scheme or SCHEMES[0]):
-                kept.append(span)
-        return kept
+def read_reporting(
+    source: Data,
+    options: Mapping[str, Any],
+    report: Callable[[Problem], None],
+    texts_only: bool = False,
+    on_start: Callable[[ReadContext], None] = lambda _: None,
+) -> Iterator[Document]:
+    """Read documents, giving problems to `report` instead of the log, and each file's context to `on_start`."""
+    checked = ReadOptions.of(options)
 
-    def scheme(self) -> str:
-        """The scheme that fits the tags best."""
-        candidates: Sequence[str] = SCHEMES
-        if self.options.strict and all(shape.first == shape.last == "I" for shape in self._tagged):
-            candidates = SCHEMES[:1]  # or `I-LOC I-LOC` would vouch for itself as IO
-        return self.options.tag_scheme or min(
-            candidates, key=lambda scheme: len(self._ill_formed(scheme)) * _RARER_SCHEMES.get(scheme, 1)
-        )
+    def start(name: str) -> ReadContext:
+        on_start(context := ReadContext(name, checked, report, texts_only))
+        return context
 
-    def note_ill_formed_tags(self) -> None:
-        scheme = self.scheme()
-        if self._tagged:
-            self.details.append(f"{scheme.upper()} tags")
-        outcome = (
-            "It was left out, because of --strict. If the scheme is another, give --tag-scheme."
-            if self.options.strict
-            else "It was kept, as conlleval does; --strict leaves it out."
-        )
-        for line, label, shape in sorted(self._ill_formed(scheme)):
-            tags = quote(f"{shape.first}-{label}") + ("" if shape.is_single else f" … {quote(f'{shape.last}-{label}')}")
-            message = f"an entity tagged {tags} is ill-formed in {scheme.upper()}. {outcome}"
-            self.note("ill_formed_tags", self.place(line), message)
+    if not isinstance(source, str | os.PathLike):
+        return read_from_python(source, start("<data>"))
+    if source == "-":
+        return read_file(sys.stdin.buffer.read() if checked.strict else None, start(STANDARD_INPUT))
+    path = _existing(source)
+    return read_folder(path, start) if path.is_dir() else read_file(path, start(str(path)))
 
-    def _ill_formed(self, scheme: str) -> list[tuple[int, str, Shape]]:
-        return [
-            (*seen, shape) for shape, all_seen in self._tagged.items() if not shape.fits(scheme) for seen in all_seen
-        ]
+
+def read_tag_pair(source: str, options: Mapping[str, Any]) -> tuple[list[Document], list[Document]]:
+    """The gold and the predicted documents of a file in conlleval's layout."""
+    origin, name = (sys.stdin.buffer.read(), STANDARD_INPUT) if source == "-" else (_existing(source), source)
+    warnings, checked = Warnings(), ReadOptions.of(options)
+    sides = []
+    for side in (0, 1):
+        context = ReadContext(name, checked, warnings.add, tag_pair=side)
+        sides.append(list(read_file(origin, context)))
+        if not context.found_tag_pair:
+            raise no_tag_pair(context)
+    warnings.summarise()
+    return sides[0], sides[1]
+
+
+def read_annotated(source: str, options: Mapping[str, Any]) -> list[Document]:
+    """Read documents to score, refusing plain text and empty files, which can only be mistakes there."""
+    warnings = Warnings()
+
+    def report(problem: Problem) -> None:
+        if problem.kind == "plain_text":
+            raise InputError(f"{problem.place}: no annotation was found. Give an annotated file, or name its --format.")
+        warnings.add(problem)
+
+    documents = list(read_reporting(source, options, report))
+    warnings.summarise(_SEE_CHECK)
+    if not documents:
+        raise InputError(f"{source}: there are no documents. Give an annotated file.")
+    return documents
+
+
+def _with_warnings(source: Data, options: Mapping[str, Any], texts_only: bool) -> Iterator[Document]:
+    warnings = Warnings()
+    documents = read_reporting(source, options, warnings.add, texts_only=texts_only)
+
+    def then_summarise() -> Iterator[Document]:
+        yield from documents
+        warnings.summarise(_SEE_CHECK)
+
+    return then_summarise()
+
+
+def _existing(source: str | os.PathLike[str]) -> Path:
+    name = os.fspath(source)
+    if not os.path.exists(name):  # noqa: PTH110  (Path.exists raises on a name that is too long, and takes "" for ".")
+        shown = name if name.isprintable() and 0 < len(name) < 500 else quote(name)
+        raise InputError(f"{shown}: there is no such file or folder. Check the path; it starts from {Path.cwd()}.")
+    return Path(name)

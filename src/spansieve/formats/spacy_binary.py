@@ -6,33 +6,34 @@ from typing import Any
 
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, import_extra, quote, suggest
-from spansieve.formats.entities import Mark, make_entities
-from spansieve.formats.reading import Reading
-from spansieve.formats.source import Source, refusing_damage
+from spansieve.formats.common.context import ReadContext
+from spansieve.formats.common.format import Reader
+from spansieve.formats.common.marks import Mark, make_entities
+from spansieve.formats.common.stream import InputStream, refusing_damage
 
 
-def looks_like_spacy(source: Source, reading: Reading) -> bool:
+def looks_like_spacy(stream: InputStream, context: ReadContext) -> bool:
     try:
-        return b"\xa7version" in zlib.decompressobj().decompress(source.magic, 64) or source.suffix == ".spacy"
+        return b"\xa7version" in zlib.decompressobj().decompress(stream.magic, 64) or stream.suffix == ".spacy"
     except zlib.error:
         return False
 
 
-def read_spacy(source: Source, reading: Reading) -> Iterator[Document]:
-    spacy = import_extra("spacy", "spacy", f"Reading {source.name}")
-    with refusing_damage(source.name, "a spaCy file"):
-        docs = list(spacy.tokens.DocBin().from_bytes(source.binary().read()).get_docs(spacy.vocab.Vocab()))
-    group = None if reading.texts_only else _span_group(docs, reading)
+def read_spacy(stream: InputStream, context: ReadContext) -> Iterator[Document]:
+    spacy = import_extra("spacy", "spacy", f"Reading {stream.name}")
+    with refusing_damage(stream.name, "a spaCy file"):
+        docs = list(spacy.tokens.DocBin().from_bytes(stream.binary().read()).get_docs(spacy.vocab.Vocab()))
+    group = None if context.texts_only else _span_group(docs, context)
     for number, doc in enumerate(docs, start=1):
-        spans = () if reading.texts_only else doc.ents if group is None else doc.spans.get(group, ())
+        spans = () if context.texts_only else doc.ents if group is None else doc.spans.get(group, ())
         marks = [Mark(span.start_char, span.end_char, span.label_, number) for span in spans]
         sentences = [_words(sentence) for sentence in doc.sents] if doc.has_annotation("SENT_START") else []
         yield Document(
             doc.text,
-            make_entities(doc.text, marks, reading),
+            make_entities(doc.text, marks, context),
             words=_words(doc),
             sentences=[(words[0][0], words[-1][1]) for words in sentences if words] or None,
-            source=source.name,
+            source=stream.name,
             lines=(number,),
         )
 
@@ -41,18 +42,21 @@ def _words(tokens: Any) -> list[tuple[int, int]]:
     return [(token.idx, token.idx + len(token)) for token in tokens if not token.is_space and token.text.strip()]
 
 
-def _span_group(docs: list[Any], reading: Reading) -> str | None:
-    """None stands for `doc.ents`."""
+def _span_group(docs: list[Any], context: ReadContext) -> str | None:
+    """The span group to read, or None for `doc.ents`."""
     groups = sorted({name for doc in docs for name, spans in doc.spans.items() if len(spans)})
-    if given := reading.options.tag_column:
+    if given := context.options.tag_column:
         if given not in groups:
-            raise InputError(f"{reading.name}: there is no span group {quote(given)}. {suggest(given, groups)}")
+            raise InputError(f"{context.name}: there is no span group {quote(given)}. {suggest(given, groups)}")
         return given
     has_ents = any(doc.ents for doc in docs)
     if len(groups) == 1 and not has_ents:
         return str(groups[0])
     if groups:
-        reading.note(
-            "unread_key", reading.name, f"the span groups {quote(groups)} were not read. --tag-column picks one."
+        context.note(
+            "unread_key", context.name, f"the span groups {quote(groups)} were not read. --tag-column picks one."
         )
     return None
+
+
+READER = Reader(read_spacy, looks_like_spacy)

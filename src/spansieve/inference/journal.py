@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
 from spansieve.core.files import write_text
-from spansieve.formats.native import to_json, to_line
+from spansieve.formats import to_json, to_line
 from spansieve.storage import model_folder
 
 _JOB, _RECORDS, _LOCK = "job.json", "records.jsonl", "lock"

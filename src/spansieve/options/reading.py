@@ -1,18 +1,43 @@
-"""Options that override what the readers detect."""
+"""The table of file formats, and the options that override what the readers detect."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from spansieve.core.tags import SCHEMES
 from spansieve.options.base import Options, option
 
-FORMATS = ("conll", "json", "brat", "pipes", "csv", "xlsx", "parquet", "spacy", "text")
+
+class FileFormat(NamedTuple):
+    module: str
+    """The module in `spansieve.formats` with its `READER` or `WRITER`. Only its name is here, so --help is quick."""
+    written_as: tuple[str, ...] = ()
+    """The suffixes of the output names that choose it. Without any, it is not written."""
+    is_read: bool = True
+
+
+# In the order of detection. Those down to "json" must not look past the first line, or a pipe would be held up.
+FORMATS = {
+    "parquet": FileFormat("tables.parquet"),
+    "xlsx": FileFormat("tables.xlsx"),
+    "spacy": FileFormat("spacy_binary"),
+    "text": FileFormat("plain_text"),
+    "brat": FileFormat("brat", written_as=(".ann",)),
+    "json": FileFormat("records.json"),
+    "pipes": FileFormat("markup.pipes"),
+    "csv": FileFormat("tables.csv", written_as=(".csv",)),
+    "conll": FileFormat("tables.conll", written_as=(".conll", ".txt", ".tsv", ".iob", ".iob2", ".bio")),
+    # These two are read as "json".
+    "jsonl": FileFormat("records.native", written_as=(".jsonl", ".ndjson"), is_read=False),
+    "label-studio": FileFormat("records.label_studio", written_as=(".json",), is_read=False),
+}
+READ_FORMATS = tuple(name for name, format in FORMATS.items() if format.is_read)
+WRITTEN_FORMATS = tuple(name for name, format in FORMATS.items() if format.written_as)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions(Options):
-    format: str | None = option(None, "The format of the input; detected from its content.", choices=FORMATS)
+    format: str | None = option(None, "The format of the input; detected from its content.", choices=READ_FORMATS)
     encoding: str | None = option(None, "The encoding, if it is not UTF-8, UTF-16 or Windows-1252.")
     lines: bool = option(False, "Read each line of plain text as one document.")
     separator: str | None = option(None, "What separates columns: tab, space, or one character.")

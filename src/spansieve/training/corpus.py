@@ -13,7 +13,7 @@ from typing import Any
 from spansieve import formats
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError
-from spansieve.formats.check import check_documents
+from spansieve.formats import check_documents
 from spansieve.options.settings import Settings
 from spansieve.text.excerpts import divided
 from spansieve.text.layout import lay_out

@@ -21,7 +21,7 @@ from spansieve.core.errors import InputError, SpansieveError
 from spansieve.deploy.server import schema
 from spansieve.deploy.server.batcher import Job, Queue
 from spansieve.deploy.server.limits import Gate
-from spansieve.formats.native import to_json
+from spansieve.formats import to_json
 from spansieve.inference.pipeline import Prediction
 from spansieve.inference.recognizer import Recognizer, parts_of
 from spansieve.inference.rejected import with_rivals

@@ -12,15 +12,21 @@ from typing import Any
 
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
-from spansieve.formats.columns import has_tag_column
-from spansieve.formats.fields import as_record
-from spansieve.formats.layout import TEXT_NAMES, WORD_NAMES, Row, find_column, plain_name
-from spansieve.formats.native import SPAN_KEYS, has_text
-from spansieve.formats.reading import Reading
-from spansieve.formats.records import read_records
-from spansieve.formats.tag_values import is_integer
-from spansieve.formats.tokens import TAG_KEYS, WORD_KEYS
-from spansieve.formats.word_rows import TITLE_ROWS, note_title, read_word_rows
+from spansieve.formats.common.context import ReadContext
+from spansieve.formats.common.tag_values import is_integer
+from spansieve.formats.records.character_spans import SPAN_KEYS, has_text
+from spansieve.formats.records.fields import as_record
+from spansieve.formats.records.shapes import read_records
+from spansieve.formats.records.tokens import TAG_KEYS, WORD_KEYS
+from spansieve.formats.tables.column_layout import (
+    TEXT_NAMES,
+    WORD_NAMES,
+    TableRow,
+    find_column,
+    has_tag_column,
+    plain_name,
+)
+from spansieve.formats.tables.word_rows import TITLE_ROWS, note_title, read_word_rows
 
 SAMPLE_ROWS = 200
 
@@ -28,53 +34,53 @@ _ITEM = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\d+""")
 _LIST = re.compile(r"""\[\s*(["'\d\[({].*)?\]""", re.DOTALL)
 
 
-def read_table(rows: Iterable[Row], reading: Reading) -> Iterator[Document]:
+def read_table(rows: Iterable[TableRow], context: ReadContext) -> Iterator[Document]:
     rows = iter(rows)
     sample = list(islice(rows, SAMPLE_ROWS))
-    if has_word_rows([cells for _, cells in sample], reading):
+    if has_word_rows([cells for _, cells in sample], context):
         stripped = [(line, tuple(cell.strip(" ") for cell in cells)) for line, cells in chain(sample, rows)]
         return read_word_rows(
-            [(line, cells if any(cells) else ()) for line, cells in stripped], reading, expects_header=True
+            [(line, cells if any(cells) else ()) for line, cells in stripped], context, expects_header=True
         )
-    return read_text_rows(chain(sample, rows), reading)
+    return read_text_rows(chain(sample, rows), context)
 
 
-def read_objects(objects: Iterable[Any], reading: Reading) -> Iterator[Document]:
-    """Records from Parquet or Python, which can also be the rows of a table with a word each."""
+def read_objects(objects: Iterable[Any], context: ReadContext) -> Iterator[Document]:
+    """Read records from Parquet or Python, which can also be the rows of a table with a word each."""
     objects = iter(objects)
     first = list(islice(objects, 1))
     record = first[0] if first and isinstance(first[0], Mapping) else {}
     keys = [key for key, value in record.items() if isinstance(value, str | int | float | None)]
-    words = [plain_name(reading.options.word_column)] if reading.options.word_column else WORD_NAMES
-    if has_text(record, reading) or not any(
+    words = [plain_name(context.options.word_column)] if context.options.word_column else WORD_NAMES
+    if has_text(record, context) or not any(
         plain_name(str(key)) in words and isinstance(record[key], str) for key in keys
     ):
-        yield from read_records(enumerate(chain(first, objects), start=1), reading)
+        yield from read_records(enumerate(chain(first, objects), start=1), context)
         return
     rows = [(0, tuple(map(str, keys)))]
     for number, row in enumerate(chain(first, objects), start=1):
-        values = map(as_record(row, "the row", reading.place(number)).get, keys)
+        values = map(as_record(row, "the row", context.place(number)).get, keys)
         # pandas has NaN for an empty cell, and NaN alone differs from itself.
         rows.append((number, tuple("" if value is None or value != value else str(value) for value in values)))
-    yield from read_table(rows, reading)
+    yield from read_table(rows, context)
 
 
-def has_word_rows(sample: Sequence[Sequence[str]], reading: Reading) -> bool:
+def has_word_rows(sample: Sequence[Sequence[str]], context: ReadContext) -> bool:
     rows = [[cell.strip() for cell in cells] for cells in sample if any(cells)]
-    if reading.options.text_column or _holds_lists(rows):
+    if context.options.text_column or _holds_lists(rows):
         return False
     has_word_header = any(plain_name(cell) in WORD_NAMES for cells in rows[:TITLE_ROWS] for cell in cells)
     is_words = 2 * sum(len(max(cells, key=len).split()) <= 2 for cells in rows) > len(rows)
-    return bool(reading.options.word_column) or (is_words and (has_word_header or has_tag_column(rows, reading)))
+    return bool(context.options.word_column) or (is_words and (has_word_header or has_tag_column(rows, context)))
 
 
-def read_text_rows(rows: Iterable[Row], reading: Reading) -> Iterator[Document]:
+def read_text_rows(rows: Iterable[TableRow], context: ReadContext) -> Iterator[Document]:
     filled = (row for row in rows if any(cell.strip() for cell in row[1]))
     top = list(islice(filled, TITLE_ROWS))
     if not top:
         return iter(())
-    at, column = _find_header(top, reading)
-    note_title(top[:at], reading)
+    at, column = _find_header(top, context)
+    note_title(top[:at], context)
     header = [name.strip() or f"column {number}" for number, name in enumerate(top[at][1], start=1)]
     keys = ["id" if plain_name(name) == "id" else name for name in header]
     if column is not None:
@@ -82,36 +88,36 @@ def read_text_rows(rows: Iterable[Row], reading: Reading) -> Iterator[Document]:
             "text" if index == column else f"{key} {index + 1}" if key == "text" else key
             for index, key in enumerate(keys)
         ]
-    reading.options = replace(reading.options, text_column=None)
+    context.options = replace(context.options, text_column=None)
 
     def records() -> Iterator[tuple[int, dict[str, Any]]]:
         for line, cells in chain(top[at + 1 :], filled):
             if any(cell.strip() for cell in cells[len(keys) :]):
                 raise InputError(
-                    f"{reading.place(line)}: {quote(list(cells))} has more than the header's {len(keys)} columns. "
+                    f"{context.place(line)}: {quote(list(cells))} has more than the header's {len(keys)} columns. "
                     "Put quotation marks around a text that has the separator in it, or give --separator."
                 )
             padded = zip(keys, chain(cells, [""] * len(keys)), strict=False)
             yield (
                 line,
                 {
-                    key: _value(key, cell, line, reading)
+                    key: _value(key, cell, line, context)
                     for key, cell in padded
                     if cell or not key.startswith("column ")
                 },
             )
 
-    return read_records(records(), reading)
+    return read_records(records(), context)
 
 
 def _holds_lists(rows: Sequence[Sequence[str]]) -> bool:
-    """As when pandas saves a column of tokens."""
+    """Whether cells hold lists, as when pandas saves a column of tokens."""
     return 3 * sum(any(len(cell) > 6 and _LIST.fullmatch(cell) for cell in cells) for cells in rows) >= len(rows) > 0
 
 
-def _find_header(top: Sequence[Row], reading: Reading) -> tuple[int, int | None]:
+def _find_header(top: Sequence[TableRow], context: ReadContext) -> tuple[int, int | None]:
     """The header's row, and the column of texts unless the words are given as lists."""
-    given = reading.options.text_column
+    given = context.options.text_column
     widest = max(sum(bool(cell.strip()) for cell in cells) for _, cells in top)
     candidates = [
         at for at, (_, cells) in enumerate(top) if sum(bool(cell.strip()) for cell in cells) >= min(widest, 2)
@@ -126,18 +132,18 @@ def _find_header(top: Sequence[Row], reading: Reading) -> tuple[int, int | None]
     line, cells = top[candidates[0]]
     if given is None:
         raise InputError(
-            f"{reading.place(line)}: no column is named 'text' or 'word', and none holds tags; the first row is "
+            f"{context.place(line)}: no column is named 'text' or 'word', and none holds tags; the first row is "
             f"{quote(list(cells), 200)}. Give --text-column for a text a row, or --word-column for a word a row."
         )
-    column = find_column(given, "--text-column", cells, len(cells), reading.place(line))
+    column = find_column(given, "--text-column", cells, len(cells), context.place(line))
     if plain_name(cells[column]) not in TEXT_NAMES:
-        reading.note("header", reading.place(line), f"{quote(list(cells))} was taken for the header, not for a text.")
+        context.note("header", context.place(line), f"{quote(list(cells))} was taken for the header, not for a text.")
     return candidates[0], column
 
 
-def _value(key: str, cell: str, line: int, reading: Reading) -> Any:
-    """Cells are strings, except for lists of words, tags or spans in JSON's or Python's spelling."""
-    options = reading.options
+def _value(key: str, cell: str, line: int, context: ReadContext) -> Any:
+    """A cell's value: its string, or a list of words, tags or spans in JSON's or Python's spelling."""
+    options = context.options
     if key == "text" or key.lower() not in (*SPAN_KEYS, *TAG_KEYS, *WORD_KEYS, options.tag_column, options.word_column):
         return cell
     if key == "entities" and not cell.strip():
@@ -151,4 +157,4 @@ def _value(key: str, cell: str, line: int, reading: Reading) -> Any:
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             return parse(spelling)
-    raise InputError(f"{reading.place(line)}: {quote(key)} is {quote(cell)}. Write the list as JSON.")
+    raise InputError(f"{context.place(line)}: {quote(key)} is {quote(cell)}. Write the list as JSON.")

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from spansieve.core.errors import InputError, quote
 from spansieve.core.tags import OUTSIDE, Span, Tag, split_tag
-from spansieve.formats.reading import Reading
+from spansieve.formats.common.context import Evidence, ReadContext
 
 NO_TAG = frozenset({"_", "-", "--"})
 UNTYPED_LABEL = "ENTITY"
@@ -17,7 +18,7 @@ _INTEGER = re.compile(r"[0-9]{1,6}")
 
 
 def parse_tag(value: str) -> Tag | None:
-    """`B-PER`, `PER-B`, or CoNLL-U's `NE=B-PER|SpaceAfter=No`."""
+    """Parse `B-PER`, `PER-B` or CoNLL-U's `NE=B-PER|SpaceAfter=No`. Anything else gives None."""
     if "\t" in value:
         return None  # several cells, split by the wrong separator
     if feature := _FEATURE.search(value):
@@ -51,40 +52,57 @@ def parse_tags(values: Iterable[str], names: Collection[str] | None = None) -> d
     return {value: parsed[name] for value, name in spelt.items()}
 
 
-def spans_of_tags(values: Sequence[Any], line: int, reading: Reading, names: Sequence[str] | None) -> list[Span]:
-    """The entities of a sentence whose tags are on one line."""
-    if reading.texts_only:
+def spans_of_tags(values: Sequence[Any], line: int, context: ReadContext, names: Sequence[str] | None) -> list[Span]:
+    """The spans of a sentence whose tags are on one line."""
+    if context.texts_only:
         return []
     spelt = [value.strip() if isinstance(value, str) else quote(value) for value in values]
     meanings = parse_tags(spelt, names)
     for value, given in zip(spelt, values, strict=True):
         if meanings[value] is None or not (isinstance(given, str) or is_integer(value)):
-            raise not_a_tag(value, reading.place(line), names)
+            raise not_a_tag(value, context.place(line), names)
     if "-" in meanings:
-        reading.note_once("missing_tag", reading.place(line), "some words have no tag ('-'), and count as O.")
-    weigh_bare_labels(meanings, line, reading, names)
-    return reading.spans([meanings[value] or OUTSIDE for value in spelt], [line] * len(spelt))
+        context.note_once("missing_tag", context.place(line), "some words have no tag ('-'), and count as O.")
+    weigh_bare_labels(meanings, line, context, names)
+    return context.spans([meanings[value] or OUTSIDE for value in spelt], [line] * len(spelt))
+
+
+@dataclass
+class _BareLabels(Evidence):
+    """Refuses labels without a prefix, unless they are the IO scheme: all are so, and some words are O."""
+
+    first_line: int = 0
+    first_label: str | None = None
+    has_outside: bool = False
+    has_prefixed: bool = False
+
+    def conclude(self, context: ReadContext) -> None:
+        if self.first_label is None:
+            return
+        place = context.place(self.first_line)
+        if self.has_prefixed:
+            raise not_a_tag(self.first_label, place, None)
+        if not self.has_outside and context.options.tag_scheme != "io":
+            raise InputError(
+                f"{place}: {quote(self.first_label)} has no prefix and no word is tagged O, so this looks like the "
+                "wrong column, such as parts of speech. Give another --tag-column, or else --tag-scheme io."
+            )
 
 
 def weigh_bare_labels(
-    meanings: Mapping[str, Tag | None], line: int, reading: Reading, names: Sequence[str] | None
+    meanings: Mapping[str, Tag | None], line: int, context: ReadContext, names: Sequence[str] | None
 ) -> None:
-    """Gather evidence for `refuse_bare_labels`. A list of names has been judged as a whole already."""
-    for value, tag in () if names or reading.texts_only else meanings.items():
-        kind = "outside" if tag == OUTSIDE else "bare" if tag == ("I", value) else "prefixed"
-        reading.examples.setdefault(f"{kind} tag", (line, value))
-
-
-def refuse_bare_labels(reading: Reading) -> None:
-    """Call at the end of a file. Labels without a prefix are the IO scheme only if all are so, and some words are O."""
-    bare, outside, prefixed = (reading.examples.get(f"{kind} tag") for kind in ("bare", "outside", "prefixed"))
-    if bare and prefixed:
-        raise not_a_tag(bare[1], reading.place(bare[0]), None)
-    if bare and not outside and reading.options.tag_scheme != "io":
-        raise InputError(
-            f"{reading.place(bare[0])}: {quote(bare[1])} has no prefix and no word is tagged O, so this looks like the "
-            "wrong column, such as parts of speech. Give another --tag-column, or else --tag-scheme io."
-        )
+    """Record which kinds of tags a file has. A list of names needs no record, as it was judged as a whole."""
+    if names or context.texts_only:
+        return
+    evidence = context.evidence(_BareLabels)
+    for value, tag in meanings.items():
+        if tag == OUTSIDE:
+            evidence.has_outside = True
+        elif tag != ("I", value):
+            evidence.has_prefixed = True
+        elif evidence.first_label is None:
+            evidence.first_line, evidence.first_label = line, value
 
 
 def not_a_tag(value: str, place: str, names: Sequence[str] | None) -> InputError:
@@ -101,19 +119,19 @@ def not_a_tag(value: str, place: str, names: Sequence[str] | None) -> InputError
     )
 
 
-def parse_label(value: Any, line: int, reading: Reading) -> str:
+def parse_label(value: Any, line: int, context: ReadContext) -> str:
     """The label of a span, which some tools give as a number or as a list of one."""
     if isinstance(value, list | tuple) and len(value) == 1:
         value = value[0]
     if type(value) is int:
-        names = reading.options.tag_names
+        names = context.options.tag_names
         if names and not 0 <= value < len(names):
-            raise InputError(f"{reading.place(line)}: the label is {value}, but --tag-names has {len(names)} names.")
+            raise InputError(f"{context.place(line)}: the label is {value}, but --tag-names has {len(names)} names.")
         if names:
             return names[value]
         message = f"labels are integers, such as {value}, and were kept as strings. --tag-names gives them names."
-        reading.note_once("integer_labels", reading.place(line), message)
+        context.note_once("integer_labels", context.place(line), message)
         return str(value)
     if not isinstance(value, str) or not value.strip():
-        raise InputError(f"{reading.place(line)}: an entity's label is {quote(value)}. Give a name, such as 'PER'.")
+        raise InputError(f"{context.place(line)}: an entity's label is {quote(value)}. Give a name, such as 'PER'.")
     return value.strip()

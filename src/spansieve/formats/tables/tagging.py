@@ -1,4 +1,4 @@
-"""Writing a word a line, as CoNLL or CSV."""
+"""From documents to sentences with a tag for each word, for writing as CoNLL or CSV."""
 
 import logging
 import re
@@ -10,15 +10,14 @@ from typing import NamedTuple
 from spansieve.core.document import Document, Range
 from spansieve.core.errors import InputError, quote
 from spansieve.core.tags import Span, encode
-from spansieve.formats.delimited import WRITTEN_HEADER, csv_line
-from spansieve.formats.losses import Losses
-from spansieve.formats.segments import Segments, segment
-from spansieve.formats.word_rows import DOCUMENT_START
+from spansieve.formats.common.output import Omissions
+from spansieve.formats.common.segments import Segments, segment
+from spansieve.formats.tables.word_rows import DOCUMENT_START
 
 logger = logging.getLogger(__name__)
 
 
-class _Tagged(NamedTuple):
+class TaggedSentence(NamedTuple):
     text: str
     words: list[str]
     layers: list[list[str]]
@@ -27,41 +26,20 @@ class _Tagged(NamedTuple):
         return zip(self.words, *self.layers, *[["O"] * len(self.words)] * (depth - len(self.layers)), strict=True)
 
 
-def conll_text(documents: Iterable[Document], losses: Losses, scheme: str, keep_text: bool) -> Iterator[str]:
-    tagged, depth = _tag_all(documents, losses, scheme, keep_text)
-    has_documents = any(len(sentences) > 1 for sentences in tagged)
-    for sentences in tagged:
-        if has_documents:
-            yield "\t".join([DOCUMENT_START, *["O"] * depth]) + "\n\n"
-        for sentence in sentences:
-            if keep_text:
-                yield f"# text = {sentence.text}\n"
-            yield "".join("\t".join(row) + "\n" for row in sentence.rows(depth)) + "\n"
-
-
-def csv_text(documents: Iterable[Document], losses: Losses, scheme: str) -> Iterator[str]:
-    tagged, depth = _tag_all(documents, losses, scheme, keep_text=False)
-    # Without the byte-order mark, Excel reads UTF-8 as a local encoding.
-    yield "\ufeff" + csv_line([*WRITTEN_HEADER, *(f"tag{layer}" for layer in range(2, depth + 1))])
-    numbered = ((number, sentence) for number, sentences in enumerate(tagged, start=1) for sentence in sentences)
-    for sentence_number, (document_number, sentence) in enumerate(numbered, start=1):
-        for row in sentence.rows(depth):
-            yield csv_line([document_number, sentence_number, *row])
-
-
-def _tag_all(
-    documents: Iterable[Document], losses: Losses, scheme: str, keep_text: bool
-) -> tuple[list[list[_Tagged]], int]:
+def tag_documents(
+    documents: Iterable[Document], omissions: Omissions, scheme: str, keep_text: bool
+) -> tuple[list[list[TaggedSentence]], int]:
+    """Each document's tagged sentences, and the number of tag columns that overlapping entities need."""
     tagged = []
     for document in documents:
-        losses.add_fields(document, "id", "extra", "scores", "annotated_labels", "annotated_regions")
-        sentences = list(_tag(_cut_at_entities(segment(document), losses), losses, scheme))
+        omissions.add_fields(document, "id", "extra", "scores", "annotated_labels", "annotated_regions")
+        sentences = list(_tag(_cut_at_entities(segment(document), omissions), omissions, scheme))
         if not sentences:
-            losses.add("documents without words", document.place())
+            omissions.add("documents without words", document.place())
             continue
         if "\n".join(s.text if keep_text else " ".join(s.words) for s in sentences) != document.text:
             remedy = "" if keep_text else "; --to conll --keep-text keeps it within sentences"
-            losses.add(f"the exact white space of texts{remedy}", document.place())
+            omissions.add(f"the exact white space of texts{remedy}", document.place())
         tagged.append(sentences)
     depth = max((len(sentence.layers) for sentences in tagged for sentence in sentences), default=1)
     if depth > 1:
@@ -69,8 +47,8 @@ def _tag_all(
     return tagged, depth
 
 
-def _cut_at_entities(segments: Segments, losses: Losses) -> Segments:
-    """Words that have no white space and no entity's edge inside, and that leave out nothing of an entity."""
+def _cut_at_entities(segments: Segments, omissions: Omissions) -> Segments:
+    """Split words at white space and at entities' edges, so that tags can mark every entity exactly."""
     document = segments.document
     edges = {edge for entity in document.entities for edge in (entity.start, entity.end)}
     cuts = sorted(edges.union(*segments.words))
@@ -79,26 +57,28 @@ def _cut_at_entities(segments: Segments, losses: Losses) -> Segments:
         inner = cuts[bisect_right(cuts, run.start()) : bisect_left(cuts, run.end())]
         words += pairwise([run.start(), *inner, run.end()])
     if document.words is not None and words != list(document.words):
-        losses.add("words with a space or an entity's edge inside, which were split", document.place())
+        omissions.add("words with a space or an entity's edge inside, which were split", document.place())
     return Segments(document, words, segments.sentences)
 
 
-def _tag(segments: Segments, losses: Losses, scheme: str) -> Iterator[_Tagged]:
+def _tag(segments: Segments, omissions: Omissions, scheme: str) -> Iterator[TaggedSentence]:
     document, words = segments.document, segments.words
     spans = sorted(Span(*segments.covering(entity), entity.label) for entity in document.entities)
     inside = {index for span in spans for index in range(span.start + 1, span.end)}
     starts = {0, *(segments.words_within(*sentence)[0] for sentence in segments.sentences)}
     if starts & inside and document.sentences is not None:
-        losses.add("sentence ends within an entity, so the sentences were joined", document.place())
+        omissions.add("sentence ends within an entity, so the sentences were joined", document.place())
     for first, last in pairwise(sorted((starts - inside) | {len(words)})):
         own = spans[bisect_left(spans, (first,)) : bisect_left(spans, (last,))]
         layers = _layers([Span(start - first, end - first, label) for start, end, label in own])
         texts = [document.text[start:end] for start, end in words[first:last]]
         _refuse_reserved(texts, own, segments.place(words[first][0]))
         if scheme == "io" and any(a.end == b.start and a.label == b.label for x in layers for a, b in pairwise(x)):
-            losses.add("neighbouring entities of one label in IO, which were merged", segments.place(words[first][0]))
+            omissions.add(
+                "neighbouring entities of one label in IO, which were merged", segments.place(words[first][0])
+            )
         text = re.sub(r"[^\S ]", " ", document.text[words[first][0] : words[last - 1][1]])
-        yield _Tagged(text, texts, [encode(layer, len(texts), scheme) for layer in layers])
+        yield TaggedSentence(text, texts, [encode(layer, len(texts), scheme) for layer in layers])
 
 
 def _layers(spans: Sequence[Span]) -> list[list[Span]]:

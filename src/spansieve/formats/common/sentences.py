@@ -7,13 +7,13 @@ from typing import Any
 from spansieve.core.document import Document, Range
 from spansieve.core.errors import quote
 from spansieve.core.tags import Span
-from spansieve.formats.entities import Mark, make_entities
-from spansieve.formats.reading import Reading
+from spansieve.formats.common.context import ReadContext
+from spansieve.formats.common.marks import Mark, make_entities
 
 
 @dataclass(slots=True)
 class Sentence:
-    """`text` is the raw text, where the file gives it. A span may run on into the next sentences."""
+    """Words and their spans, which may run on into the next sentences. `text` is the raw text, if a file has it."""
 
     words: Sequence[str]
     spans: Sequence[Span]
@@ -23,13 +23,16 @@ class Sentence:
 
 def make_document(
     sentences: Sequence[Sentence],
-    reading: Reading,
+    context: ReadContext,
     id: Any = None,
     extra: Mapping[str, Any] | None = None,
     raw: str | None = None,
 ) -> Document:
-    """Without the `raw` text, sentences are joined by a line feed. Blank words are in the text, but not listed."""
-    text, words = _place_sentences(sentences, raw, reading)
+    """Build a document, placing the words in the `raw` text or else joining the sentences by line feeds.
+
+    Blank words are in the text, but are not listed.
+    """
+    text, words = _place_sentences(sentences, raw, context)
     sentence_ranges, lines = [], []
     listed: list[Range] = []
     spans: list[tuple[int, int, str, int]] = []
@@ -47,12 +50,12 @@ def make_document(
     marks = [Mark(words[start][0], words[end - 1][1], label, line) for start, end, label, line in spans]
     return Document(
         text,
-        make_entities(text, marks, reading, id),
+        make_entities(text, marks, context, id),
         id=id,
         words=listed,
         sentences=sentence_ranges,
         extra=extra or {},
-        source=reading.name,
+        source=context.name,
         lines=lines or [sentence.line for sentence in sentences[:1]],
     )
 
@@ -69,15 +72,15 @@ def find_words(words: Sequence[str], text: str) -> list[Range] | None:
     return None if text[end:].strip() else ranges
 
 
-def _place_sentences(sentences: Sequence[Sentence], raw: str | None, reading: Reading) -> tuple[str, list[Range]]:
+def _place_sentences(sentences: Sequence[Sentence], raw: str | None, context: ReadContext) -> tuple[str, list[Range]]:
     if raw is not None and sentences:
         words = [word for sentence in sentences for word in sentence.words]
-        if (found := _found_or_noted(Sentence(words, (), sentences[0].line), raw, reading)) is not None:
+        if (found := _found_or_noted(Sentence(words, (), sentences[0].line), raw, context)) is not None:
             return raw, found
     texts, offset = [], 0
     ranges: list[Range] = []
     for sentence in sentences:
-        if sentence.text is not None and (found := _found_or_noted(sentence, sentence.text, reading)) is not None:
+        if sentence.text is not None and (found := _found_or_noted(sentence, sentence.text, context)) is not None:
             texts.append(sentence.text)
             ranges += [(offset + start, offset + end) for start, end in found]
         else:
@@ -90,11 +93,11 @@ def _place_sentences(sentences: Sequence[Sentence], raw: str | None, reading: Re
     return "\n".join(texts), ranges
 
 
-def _found_or_noted(sentence: Sentence, text: str, reading: Reading) -> list[Range] | None:
+def _found_or_noted(sentence: Sentence, text: str, context: ReadContext) -> list[Range] | None:
     ranges = find_words(sentence.words, text)
     if ranges is None:
         message = f"the words do not spell the text {quote(text)}, so they were joined by spaces instead."
-        reading.note("text_mismatch", reading.place(sentence.line), message)
+        context.note("text_mismatch", context.place(sentence.line), message)
     return ranges
 
 

@@ -18,7 +18,7 @@ _START, _END = itemgetter(0), itemgetter(1)
 
 @dataclass
 class Segments:
-    """Words and sentences are ranges of characters."""
+    """A document with its words and sentences, as ranges of characters."""
 
     document: Document
     words: Sequence[Range]
@@ -36,7 +36,7 @@ class Segments:
         return start < end and self.words[start][0] == entity.start and self.words[end - 1][1] == entity.end
 
     def place(self, offset: int) -> str:
-        """Like `Document.place`, but by line in a file that is the text itself."""
+        """Where to look for a character. Unlike `Document.place`, it counts lines where the file is the text."""
         document = self.document
         if document.source and not document.lines:
             return f"{document.source}:{bisect_left(self._line_ends, offset) + 1}"

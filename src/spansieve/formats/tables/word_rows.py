@@ -8,10 +8,10 @@ from itertools import islice
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
 from spansieve.core.tags import OUTSIDE, Span, Tag
-from spansieve.formats.layout import ColumnLayout, Row, find_layout, is_header
-from spansieve.formats.reading import Reading
-from spansieve.formats.sentences import Sentence, make_document
-from spansieve.formats.tag_values import NO_TAG, is_integer, not_a_tag, parse_tag, parse_tags, weigh_bare_labels
+from spansieve.formats.common.context import ReadContext
+from spansieve.formats.common.sentences import Sentence, make_document
+from spansieve.formats.common.tag_values import NO_TAG, is_integer, not_a_tag, parse_tag, parse_tags, weigh_bare_labels
+from spansieve.formats.tables.column_layout import ColumnLayout, TableRow, find_layout, is_header
 
 TITLE_ROWS = 10
 DOCUMENT_START = "-DOCSTART-"
@@ -28,52 +28,54 @@ _SUBWORD_INDEX = re.compile(r"\d+[-.]\d+")
 class _Block:
     """The rows of one sentence."""
 
-    rows: list[Row] = field(default_factory=list)
+    rows: list[TableRow] = field(default_factory=list)
     text: str | None = None
     starts_document: bool = False
     document_id: str | None = None
 
 
-def read_word_rows(rows: Sequence[Row], reading: Reading, expects_header: bool = False) -> Iterator[Document]:
-    """A blank row has no cells. A row of metadata, such as `# text = …`, has one."""
-    header, rows = _split_header(rows, reading, expects_header)
+def read_word_rows(rows: Sequence[TableRow], context: ReadContext, expects_header: bool = False) -> Iterator[Document]:
+    """Read rows of one word each. A blank row has no cells, and a row of metadata such as `# text = …` has one."""
+    header, rows = _split_header(rows, context, expects_header)
     filled = [row for row in rows if row[1] and row[1][0][:1] != "#" and DOCUMENT_START not in row[1]]
     filled = filled or [row for row in rows if len(row[1]) > 1 and DOCUMENT_START not in row[1]]
     if not filled:
         return
-    layout = find_layout(filled, header, reading)
+    layout = find_layout(filled, header, context)
     blocks = [block for block in _blocks(rows, layout) if block.rows or block.starts_document]
     distinct = {cells for block in blocks for _, cells in block.rows}
     meanings = {
-        column: parse_tags({cells[column] for cells in distinct if column < len(cells)}, reading.options.tag_names)
+        column: parse_tags({cells[column] for cells in distinct if column < len(cells)}, context.options.tag_names)
         for column in layout.tags
     }
     if len(blocks) == 1 and len(filled) > _LONGEST_SENTENCE:
         message = f"all {len(filled):,} words are one sentence. End each with a blank line, or give --sentence-column."
-        reading.note("no_sentences", reading.place(filled[0][0]), message)
+        context.note("no_sentences", context.place(filled[0][0]), message)
     for meaning in list(meanings.values())[:1]:
-        weigh_bare_labels(dict(sorted(meaning.items())), filled[0][0], reading, reading.options.tag_names)
+        weigh_bare_labels(dict(sorted(meaning.items())), filled[0][0], context, context.options.tag_names)
     has_documents = any(block.starts_document for block in blocks)
     sentences: list[Sentence] = []
     id = None
     for block in blocks:
         if block.starts_document or not has_documents:
             if sentences:
-                yield make_document(sentences, reading, id)
+                yield make_document(sentences, context, id)
             sentences, id = [], block.document_id
         if block.rows:
-            sentences.append(_sentence(block, layout, meanings, reading))
+            sentences.append(_sentence(block, layout, meanings, context))
     if sentences:
-        yield make_document(sentences, reading, id)
+        yield make_document(sentences, context, id)
 
 
-def note_title(rows: Sequence[Row], reading: Reading) -> None:
+def note_title(rows: Sequence[TableRow], context: ReadContext) -> None:
     for line, cells in rows:
         message = f"{quote(' '.join(cells).strip())} stands above the header, and was taken for a title."
-        reading.note("title", reading.place(line), message)
+        context.note("title", context.place(line), message)
 
 
-def _split_header(rows: Sequence[Row], reading: Reading, expects_header: bool) -> tuple[Sequence[str], Sequence[Row]]:
+def _split_header(
+    rows: Sequence[TableRow], context: ReadContext, expects_header: bool
+) -> tuple[Sequence[str], Sequence[TableRow]]:
     """Leave out the header, and a title above it."""
     top = list(islice(((index, row) for index, row in enumerate(rows) if row[1]), TITLE_ROWS + 1))
     for position, (index, (_, cells)) in enumerate(top[:TITLE_ROWS]):
@@ -81,15 +83,15 @@ def _split_header(rows: Sequence[Row], reading: Reading, expects_header: bool) -
             return found[4].split(), rows
         following = top[position + 1][1][1] if position + 1 < len(top) else ()
         if sum(map(bool, cells)) > 1 and (cells[0][:1] != "#" or len(cells) == len(following)):
-            is_known = is_header(cells, reading) and not (following and is_header(following, reading))
+            is_known = is_header(cells, context) and not (following and is_header(following, context))
             is_above_tags = (
                 len(cells) == len(following) and not any(map(parse_tag, cells)) and any(map(parse_tag, following))
             )
             if is_known or (expects_header and is_above_tags and not cells[-1].isupper()):
-                note_title([row for _, row in top[:position]], reading)
-                if not is_header(cells, reading):
-                    reading.note(
-                        "header", reading.place(rows[index][0]), f"{quote(list(cells))} was taken for the header."
+                note_title([row for _, row in top[:position]], context)
+                if not is_header(cells, context):
+                    context.note(
+                        "header", context.place(rows[index][0]), f"{quote(list(cells))} was taken for the header."
                     )
                 return cells, rows[index + 1 :]
         if cells[0][:1] != "#" and any(map(parse_tag, cells)) and (len(cells) > 1 and len(cells) >= len(following)):
@@ -97,7 +99,7 @@ def _split_header(rows: Sequence[Row], reading: Reading, expects_header: bool) -
     return (), rows
 
 
-def _blocks(rows: Sequence[Row], layout: ColumnLayout) -> Iterator[_Block]:
+def _blocks(rows: Sequence[TableRow], layout: ColumnLayout) -> Iterator[_Block]:
     block = _Block()
     keys = [column for column in (layout.document, layout.sentence) if column is not None]
     current = dict.fromkeys(keys, "")
@@ -137,7 +139,7 @@ def _is_untagged(cells: Sequence[str], layout: ColumnLayout) -> bool:
 
 
 def _is_comment(cells: Sequence[str], layout: ColumnLayout, within_sentence: bool) -> bool:
-    """`#` also starts real words, so a comment is a line that could not be a word's."""
+    """Whether a row is a comment. `#` also starts real words, so only a row that could not be a word's is one."""
     tag = cells[layout.tags[0]] if layout.tags and layout.tags[0] < len(cells) else ""
     is_full = len(cells) == layout.width
     if layout.word > 0:
@@ -154,7 +156,7 @@ def _is_layer(cell: str) -> bool:
 
 
 def _sentence(
-    block: _Block, layout: ColumnLayout, meanings: dict[int, dict[str, Tag | None]], reading: Reading
+    block: _Block, layout: ColumnLayout, meanings: dict[int, dict[str, Tag | None]], context: ReadContext
 ) -> Sentence:
     needed = max([layout.word, *layout.tags[:1]]) + 1
     ends_with_tags = not (layout.has_header or layout.has_remarks) and (
@@ -165,14 +167,14 @@ def _sentence(
             len(cells) > layout.width and ends_with_tags and not all(map(_is_layer, cells[layout.width :]))
         ):
             raise InputError(
-                f"{reading.place(line)}: {quote(list(cells))} is not the {layout.width} columns that other "
+                f"{context.place(line)}: {quote(list(cells))} is not the {layout.width} columns that other "
                 "lines have. Give each word a line with its tag; if a word has a space, separate columns by tabs."
             )
     lines = [line for line, _ in block.rows]
     words = [cells[layout.word] for _, cells in block.rows]
     if "" in words:
         for line in (line for line, word in zip(lines, words, strict=True) if not word):
-            reading.note("blank_word", reading.place(line), "the word is blank, and was left out.")
+            context.note("blank_word", context.place(line), "the word is blank, and was left out.")
     spans: list[Span] = []
     for column, meaning in meanings.items():
         is_optional = column != layout.tags[0]
@@ -180,8 +182,8 @@ def _sentence(
         for line, cells in block.rows:
             value = cells[column] if column < len(cells) else ""
             tag = meaning[value] if value else OUTSIDE if is_optional else None
-            if tag is None and not (reading.texts_only and is_integer(value)):
-                raise not_a_tag(value, reading.place(line), reading.options.tag_names)
+            if tag is None and not (context.texts_only and is_integer(value)):
+                raise not_a_tag(value, context.place(line), context.options.tag_names)
             tags.append(tag or OUTSIDE)
-        spans += reading.spans(tags, lines)
+        spans += context.spans(tags, lines)
     return Sentence(words, spans, lines[0], block.text)

@@ -1,36 +1,37 @@
 """Records from JSON, Parquet or Python, each read according to its shape."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
-from spansieve.formats import label_studio, native, spacy_json, tokens
-from spansieve.formats.fields import Record, is_list
-from spansieve.formats.json_values import json_values
-from spansieve.formats.reading import Reading
-from spansieve.formats.source import Source
+from spansieve.formats.common.context import ReadContext
+from spansieve.formats.records import character_spans, label_studio, spacy_json, tokens
+from spansieve.formats.records.fields import Record, is_list
+
+
+class RecordShape(NamedTuple):
+    matches: Callable[[Record, ReadContext], bool]
+    read: Callable[[Record, int, ReadContext], Iterator[Document]]
+    """Takes the record and the line that it starts on."""
+
 
 # The first shape that a record has is the one that it is read as.
-SHAPES: list[tuple[Callable[[Record, Reading], bool], Callable[[Record, int, Reading], Iterator[Document]]]] = [
-    (label_studio.is_task, label_studio.read_task),
-    (spacy_json.has_paragraphs, spacy_json.read_paragraphs),
-    (tokens.has_sentences, tokens.read_sentences),
-    (tokens.has_words, tokens.read_words),
-    (tokens.has_spaced_tags, tokens.read_spaced_tags),
-    (native.has_text, native.read_offsets),
+SHAPES = [
+    RecordShape(label_studio.is_task, label_studio.read_task),
+    RecordShape(spacy_json.has_paragraphs, spacy_json.read_paragraphs),
+    RecordShape(tokens.has_sentences, tokens.read_sentences),
+    RecordShape(tokens.has_words, tokens.read_words),
+    RecordShape(tokens.has_spaced_tags, tokens.read_spaced_tags),
+    RecordShape(character_spans.has_text, character_spans.read_offsets),
 ]
 
 
-def read_json(source: Source, reading: Reading) -> Iterator[Document]:
-    return read_records(json_values(source), reading)
-
-
-def read_records(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Document]:
+def read_records(values: Iterable[tuple[int, Any]], context: ReadContext) -> Iterator[Document]:
     previous_line = 0
     for number, (line, value) in enumerate(values, start=1):
         try:
-            yield from _read_record(value, line, reading)
+            yield from _read_record(value, line, context)
         except InputError as error:
             if line != previous_line:
                 raise
@@ -38,18 +39,18 @@ def read_records(values: Iterable[tuple[int, Any]], reading: Reading) -> Iterato
         previous_line = line
 
 
-def _read_record(value: Any, line: int, reading: Reading) -> Iterator[Document]:
+def _read_record(value: Any, line: int, context: ReadContext) -> Iterator[Document]:
     if isinstance(value, Document):
         return iter([value])
-    record = _as_record(value, reading.place(line))
-    for has_shape, read in SHAPES:
-        if has_shape(record, reading):
-            return read(record, line, reading)
+    record = _as_record(value, context.place(line))
+    for shape in SHAPES:
+        if shape.matches(record, context):
+            return shape.read(record, line, context)
     if (key := _wrapper_key(record)) is not None:
-        return read_records(((line, inner) for inner in record[key]), reading)
-    wanted = reading.options.text_column or reading.options.word_column or "text"
+        return read_records(((line, inner) for inner in record[key]), context)
+    wanted = context.options.text_column or context.options.word_column or "text"
     raise InputError(
-        f"{reading.place(line)}: the record has no {quote(wanted)}; its keys are {quote(list(record), 200)}. "
+        f"{context.place(line)}: the record has no {quote(wanted)}; its keys are {quote(list(record), 200)}. "
         "Add it, or name the key of the text with --text-column, or that of the words with --word-column."
     )
 

@@ -1,28 +1,87 @@
-"""Character offsets as other tools count them, and how to tell when they are not code points."""
+"""From character offsets as a file gives them to entities, with the checks and repairs that all formats share."""
 
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
+from typing import NamedTuple
 
 from spansieve.core.document import Entity
 from spansieve.core.errors import InputError, quote
-from spansieve.formats.entities import Mark, make_entities
-from spansieve.formats.reading import Reading
+from spansieve.formats.common.context import Evidence, ReadContext
 
 _UNITS = {"utf-16": "UTF-16 units, as JavaScript and Java do", "utf-8": "UTF-8 bytes"}
 
 
-def place_marks(text: str, marks: Sequence[Mark], reading: Reading, id: object = None) -> list[Entity]:
-    """The entities of a text. Never guesses another way of counting, but names the one that would fit."""
+class Mark(NamedTuple):
+    """A span of characters as the file has it. `quoted` is the text that the file says is there."""
+
+    start: int
+    end: int
+    label: str
+    line: int
+    quoted: str | None = None
+    score: float | None = None
+
+
+def make_entities(text: str, marks: Iterable[Mark], context: ReadContext, id: object = None) -> list[Entity]:
+    """Make entities of marks that fit the text, trimming white space from their edges and merging repeats."""
+    entities: dict[tuple[int, int, str], Entity] = {}
+    record = "" if id is None else f" in record {quote(id)}"
+    for start, end, label, line, _, score in marks:
+        marked = text[start:end]
+        trimmed = marked.strip()
+        if not trimmed:
+            message = f"the {quote(label)} entity at {start}:{end}{record} is only white space, and was left out."
+            context.note("blank_entity", context.place(line), message)
+            continue
+        if trimmed != marked:
+            message = f"the entity {quote(marked)}{record} has white space at an edge, and was trimmed."
+            context.note("trimmed_entity", context.place(line), message)
+            start += len(marked) - len(marked.lstrip())
+        key = (start, start + len(trimmed), label)
+        if key in entities:
+            message = f"{quote(trimmed)}{record} is marked as {quote(label)} twice, and counts once."
+            context.note("repeated_entity", context.place(line), message)
+        else:
+            entities[key] = Entity(start, start + len(trimmed), trimmed, label, score)
+    return list(entities.values())
+
+
+@dataclass
+class _ShortEnds(Evidence):
+    """Refuses a file whose ends seem inclusive. One entity that lacks its last letter is a slip; most are a habit."""
+
+    spans: int = 0
+    short: int = 0
+    first_short_line: int = 0
+
+    def conclude(self, context: ReadContext) -> None:
+        if 2 * self.short > self.spans:
+            place = context.place(self.first_short_line)
+            message = (
+                f"{self.short} of {self.spans} entities stop one character before the end of a word, so ends seem to "
+                "be inclusive. Give --ends inclusive, or --ends exclusive to read them as they are."
+            )
+            if self.short > 1:
+                raise InputError(f"{place}: {message}")
+            context.note("inclusive_ends", place, message)
+
+
+def place_marks(text: str, marks: Sequence[Mark], context: ReadContext, id: object = None) -> list[Entity]:
+    """Check marks against their text, and make entities of them.
+
+    This never guesses another way of counting, but names the one that would fit.
+    """
     if not marks:
         return []
-    options = reading.options
+    options = context.options
     units, ends = options.offsets or "code-points", options.ends or "exclusive"
     placed = _converted(text, marks, units, ends)
     for mark, converted in zip(marks, placed, strict=True):
         if not fits(text, converted):
-            raise InputError(f"{_misfit(text, mark, converted, reading)} {_remedy(text, marks, units, ends)}")
+            raise InputError(f"{_misfit(text, mark, converted, context)} {_remedy(text, marks, units, ends)}")
     unconfirmed = [mark for mark in placed if mark.quoted is None]
     ragged = [mark for mark in unconfirmed if not is_clean(text, mark)]
     if ragged and options.offsets is None and not text.isascii():
@@ -31,31 +90,18 @@ def place_marks(text: str, marks: Sequence[Mark], reading: Reading, id: object =
             is_evident = other == "utf-16" or sum(_cuts_word(text, mark.start) for mark in ragged) > 1
             if is_evident and all(is_clean(text, mark) for mark in shifted):
                 raise InputError(
-                    f"{reading.place(ragged[0].line)}: the entity {quote(text[ragged[0].start : ragged[0].end])} is "
+                    f"{context.place(ragged[0].line)}: the entity {quote(text[ragged[0].start : ragged[0].end])} is "
                     f"off its words, and the offsets seem to count {_UNITS[other]}. "
                     f"Give --offsets {other}, or --offsets code-points to read them as they are."
                 )
     if options.ends is None:
-        reading.tally["offset spans"] += len(placed)
+        evidence = context.evidence(_ShortEnds)
+        evidence.spans += len(placed)
         for mark in unconfirmed:
             if _cuts_word(text, mark.end) and not _cuts_word(text, mark.end + 1):
-                reading.tally["one short"] += 1
-                reading.tally["first one short"] = reading.tally["first one short"] or mark.line
-    return make_entities(text, placed, reading, id)
-
-
-def refuse_inclusive_ends(reading: Reading) -> None:
-    """Call at the end of a file: one entity that lacks its last letter is a slip, but most of them are a convention."""
-    short, spans = reading.tally["one short"], reading.tally["offset spans"]
-    if 2 * short > spans:
-        place = reading.place(reading.tally["first one short"])
-        message = (
-            f"{short} of {spans} entities stop one character before the end of a word, so ends seem to be inclusive. "
-            "Give --ends inclusive, or --ends exclusive to read them as they are."
-        )
-        if short > 1:
-            raise InputError(f"{place}: {message}")
-        reading.note("inclusive_ends", place, message)
+                evidence.short += 1
+                evidence.first_short_line = evidence.first_short_line or mark.line
+    return make_entities(text, placed, context, id)
 
 
 def _converted(text: str, marks: Sequence[Mark], units: str, ends: str) -> Sequence[Mark]:
@@ -82,7 +128,7 @@ def fits(text: str, mark: Mark) -> bool:
 
 
 def _cuts_word(text: str, offset: int) -> bool:
-    """Scripts from Thai onwards are often written without spaces, so they give no evidence."""
+    """Whether an offset is inside a word. Scripts from Thai onwards often lack spaces, so they never say so."""
     pair = text[offset - 1 : offset + 1] if offset > 0 else ""
     return len(pair) == 2 and pair.isalnum() and max(pair) < "\u0e00"
 
@@ -95,8 +141,8 @@ def is_clean(text: str, mark: Mark) -> bool:
     return not (is_padded or _cuts_word(text, mark.start) or _cuts_word(text, mark.end))
 
 
-def _misfit(text: str, mark: Mark, converted: Mark, reading: Reading) -> str:
-    entity = f"{reading.place(mark.line)}: the {quote(mark.label)} entity at {quote(mark.start)}:{quote(mark.end)}"
+def _misfit(text: str, mark: Mark, converted: Mark, context: ReadContext) -> str:
+    entity = f"{context.place(mark.line)}: the {quote(mark.label)} entity at {quote(mark.start)}:{quote(mark.end)}"
     if not 0 <= converted.start < converted.end <= len(text):
         return f"{entity} is empty, or does not fit the text's {len(text):,} characters."
     return f"{entity} says {quote(mark.quoted)} where the text has {quote(text[converted.start : converted.end])}."

@@ -17,6 +17,10 @@ from spansieve.core.errors import InputError, quote
 
 STANDARD_INPUT = "<stdin>"
 HEAD = 1 << 16
+MAX_LINE = 1_000_000
+
+# Not str.split: a no-break space or an ideographic space can be a word, or part of one.
+SPACED = re.compile(r"[^ \t]+")
 
 Origin = Path | bytes | None
 """A file, what standard input held, or None for standard input itself."""
@@ -30,8 +34,8 @@ _MARKS = (
 )
 
 
-class Source:
-    """Can be read once, but `head` and `first_line` look ahead without using anything up.
+class InputStream:
+    """Text that can be read once. `head` and `first_line` look ahead without using anything up.
 
     Nothing waits for more input than it needs, so that a pipe is answered line by line.
     """
@@ -80,7 +84,7 @@ class Source:
         return "".join(parts)
 
     def lines(self, limit: int, keep_ends: bool = False) -> Iterator[str]:
-        """Lines without their ends. Only line feeds end them, unless the file has carriage returns instead."""
+        """Yield the lines. Only line feeds end them, unless the file has carriage returns instead."""
         pending: list[str] = []
         size, count, newline = 0, 0, ""
         for part in self._parts():
@@ -170,7 +174,7 @@ class Source:
 
 @contextmanager
 def refusing_damage(name: str, expected: str) -> Iterator[None]:
-    """Libraries for binary formats raise almost any exception on a damaged file."""
+    """Turn any exception into an InputError, since libraries for binary formats raise almost any on damage."""
     try:
         yield
     except Exception as error:
@@ -205,3 +209,10 @@ def _is_western(block: bytes) -> bool:
     as_utf8 = block.decode("utf-8", "replace")
     invalid = as_utf8.count("\ufffd")
     return (len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - invalid) * 10 <= invalid
+
+
+def sample_lines(stream: InputStream) -> list[str]:
+    """The first lines that could hold a word."""
+    head = stream.head()
+    lines = re.split(r"[\r\n]+", head)[: -1 if len(head) >= HEAD else None]
+    return [line for line in lines if line.strip() and not line.startswith("#")][:500]

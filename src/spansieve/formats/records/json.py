@@ -1,19 +1,22 @@
-"""The records of a JSON Lines file, a JSON array, or pretty-printed objects one after another."""
+"""JSON files: JSON Lines, an array, or pretty-printed objects one after another."""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
+from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
-from spansieve.formats.reading import Reading
-from spansieve.formats.source import Source
+from spansieve.formats.common.context import ReadContext
+from spansieve.formats.common.format import Reader
+from spansieve.formats.common.stream import InputStream
+from spansieve.formats.records.shapes import read_records
 
 MAX_LINE = 50_000_000
 MAX_FILE = 500_000_000
 MAX_DEPTH = 100
 
-SUFFIXES = (".json", ".jsonl", ".ndjson")
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"\s*")
 # Prose can start with a bracket too: "[1] Smith", "{laughs}", '["Yesterday"] is a song'.
@@ -21,37 +24,42 @@ _START = re.compile(r'\{\s*("[^"\n]*"\s*:|\'\w+\'\s*:|\})|\[\s*(\{\s*["}]|\[\s*[
 _TUPLE = re.compile(r'\[\s*"(?:[^"\\]|\\.)*+"\s*,\s*[{\[]')
 
 
-def looks_like_json(source: Source, reading: Reading) -> bool:
-    """Decided by the first line where possible, so that a stream is not held up."""
-    first = source.first_line()
+def looks_like_json(stream: InputStream, context: ReadContext) -> bool:
+    """Whether the text is JSON. The first line decides where it can, so that a pipe is not held up."""
+    first = stream.first_line()
     if not first.startswith(("{", "[")):
         return False
     if re.search(r"\t(O|[BIESLUM]-[^\t\"]+)$", first):
         return False  # a word in a column file
     if _START.match(first) or _TUPLE.match(first):
         return True
-    head = source.head().lstrip()
+    head = stream.head().lstrip()
     return bool(_START.match(head) or _TUPLE.match(head))
 
 
-def looks_like_damaged_json(source: Source, reading: Reading) -> bool:
-    lines = [line for line in source.head().split("\n") if line.strip()]
+def looks_like_damaged_json(stream: InputStream, context: ReadContext) -> bool:
+    lines = [line for line in stream.head().split("\n") if line.strip()]
     return (
-        source.suffix in SUFFIXES or 2 * sum(bool(re.match(r'\s*\{"\w+":', line)) for line in lines) >= len(lines) > 0
+        stream.suffix in JSON_SUFFIXES
+        or 2 * sum(bool(re.match(r'\s*\{"\w+":', line)) for line in lines) >= len(lines) > 0
     )
 
 
-def json_values(source: Source) -> Iterator[tuple[int, Any]]:
+def read_json(stream: InputStream, context: ReadContext) -> Iterator[Document]:
+    return read_records(json_values(stream), context)
+
+
+def json_values(stream: InputStream) -> Iterator[tuple[int, Any]]:
     """Each record with the line that it starts on. JSON Lines are streamed."""
-    first = source.first_line()
+    first = stream.first_line()
     is_array = first.startswith("[") and not _TUPLE.match(first)
     if is_array or (len(first) < 10_000 and first.endswith(("{", "[", ",", ":"))):
-        yield from _values_of_text(source.text(MAX_FILE, "Save it as JSON Lines, one record a line."), source.name)
+        yield from _values_of_text(stream.text(MAX_FILE, "Save it as JSON Lines, one record a line."), stream.name)
         return
-    for number, line in enumerate(source.lines(MAX_LINE), start=1):
+    for number, line in enumerate(stream.lines(MAX_LINE), start=1):
         position = _skip(line, int(line.startswith("\ufeff")))
         while position < len(line):
-            value, position = _value(line, position, source.name, number)
+            value, position = _value(line, position, stream.name, number)
             yield number, value
 
 
@@ -107,3 +115,6 @@ def _is_too_deep(value: Any) -> bool:
         if not level:
             return False
     return True
+
+
+READER = Reader(read_json, looks_like_json, may_be=looks_like_damaged_json)

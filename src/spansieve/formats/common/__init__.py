@@ -1,0 +1,1 @@
+"""What all formats share: the input stream, the state of a read, marks, tags, sentences and output."""

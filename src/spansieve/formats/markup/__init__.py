@@ -1,0 +1,1 @@
+"""Texts whose entities are marked within them."""

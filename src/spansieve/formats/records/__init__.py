@@ -1,0 +1,1 @@
+"""JSON files, and the shapes of records from JSON, tables or Python."""

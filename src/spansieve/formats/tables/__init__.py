@@ -1,0 +1,1 @@
+"""Files of rows: CoNLL, CSV, xlsx and Parquet."""
