@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from spansieve.core.document import MAX_CHARACTERS, Document
 from spansieve.formats.common.context import ReadContext
+from spansieve.formats.common.encoding import not_text
 from spansieve.formats.common.format import Reader
 from spansieve.formats.common.stream import InputStream
 from spansieve.formats.records.json import JSON_SUFFIXES
@@ -15,7 +16,7 @@ def wants_lines(stream: InputStream, context: ReadContext) -> bool:
 
 def read_plain(stream: InputStream, context: ReadContext) -> Iterator[Document]:
     if stream.magic.count(0) * 100 > len(stream.magic) and stream.first_line().count("\0") > 1:
-        raise stream.not_text()
+        raise not_text(stream.name)
     if context.options.lines:
         for number, line in enumerate(stream.lines(MAX_CHARACTERS), start=1):
             yield Document(line, source=stream.name, lines=(number,))

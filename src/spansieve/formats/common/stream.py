@@ -1,6 +1,5 @@
 """A file or standard input as a stream of text, whatever its compression and encoding."""
 
-import codecs
 import gzip
 import io
 import re
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import BinaryIO, Self, cast
 
 from spansieve.core.errors import InputError, quote
+from spansieve.formats.common.encoding import Note, decode_blocks
 
 STANDARD_INPUT = "<stdin>"
 HEAD = 1 << 16
@@ -25,14 +25,6 @@ SPACED = re.compile(r"[^ \t]+")
 Origin = Path | bytes | None
 """A file, what standard input held, or None for standard input itself."""
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-
 
 class InputStream:
     """Text that can be read once. `head` and `first_line` look ahead without using anything up.
@@ -40,15 +32,15 @@ class InputStream:
     Nothing waits for more input than it needs, so that a pipe is answered line by line.
     """
 
-    def __init__(self, origin: Origin, encoding: str | None, note: Callable[[str, str, str], None]) -> None:
+    def __init__(self, origin: Origin, encoding: str | None, note: Note) -> None:
         self._origin, self.path = origin, origin if isinstance(origin, Path) else None
         self.name = str(self.path or STANDARD_INPUT)
         names = Path(self.name.lower().removesuffix(".gz"))
         self.suffix = names.suffix
-        self._note, self._files = note, ExitStack()
+        self._files = ExitStack()
         self._blocks = self._read_blocks()
         self.magic = next(self._blocks, b"")
-        self._decoded = self._decode(encoding or _marked_encoding(self.magic))
+        self._decoded = decode_blocks(chain([self.magic], self._blocks), self.name, encoding, note)
         self._ahead: deque[str] = deque()
 
     def __enter__(self) -> Self:
@@ -62,9 +54,6 @@ class InputStream:
         if self.path and self.path.is_file() and not self._is_compressed:
             return self._files.enter_context(self.path.open("rb"))
         return io.BytesIO(b"".join(chain([self.magic], self._blocks)))
-
-    def not_text(self) -> InputError:
-        return InputError(f"{self.name}: this is a binary file of an unknown kind. Save it as text, xlsx or Parquet.")
 
     def head(self) -> str:
         """The start of the text: all of it, or at least HEAD characters."""
@@ -140,37 +129,6 @@ class InputStream:
                 f"{self.name}: cannot be read ({error.strerror}). Check the path and its rights."
             ) from error
 
-    def _decode(self, encoding: str | None) -> Iterator[str]:
-        decoder, line, is_ascii, is_first = _decoder(encoding or "utf-8"), 1, True, True
-        guessed_western = False
-        for block in chain([self.magic], self._blocks, [b""]):
-            held = decoder.getstate()[0]
-            try:
-                if guessed_western and not _is_western(block):
-                    raise InputError(
-                        f"{self.name}:{line}: from here on, the file is not in the encoding that it began in. "
-                        "Save it as UTF-8, or give --encoding."
-                    )
-                text = decoder.decode(block, final=not block)
-            except UnicodeDecodeError as error:
-                place = f"{self.name}:{line + error.object[: error.start].count(10)}"
-                if encoding is None and b"\0\0" in block:
-                    raise self.not_text() from error
-                if encoding or not is_ascii or not _is_western(held + block):
-                    raise InputError(
-                        f"{place}: the bytes {error.object[error.start : error.end]!r} are not {encoding or 'utf-8'}. "
-                        "Save the file as UTF-8, or give --encoding, such as cp1252, cp1256 or gb18030."
-                    ) from error
-                self._note("encoding", place, "not UTF-8, so read as Windows-1252. If that is wrong, give --encoding.")
-                decoder, guessed_western = _decoder("cp1252"), True
-                text = decoder.decode(held + block)
-            except UnicodeError as error:
-                raise InputError(f"{self.name}: cannot be read as {encoding} ({error}). Check --encoding.") from error
-            if text:
-                text, is_first = text.removeprefix("\ufeff") if is_first else text, False
-                line, is_ascii = line + text.count("\n"), is_ascii and text.isascii()
-                yield text
-
 
 @contextmanager
 def refusing_damage(name: str, expected: str) -> Iterator[None]:
@@ -181,34 +139,6 @@ def refusing_damage(name: str, expected: str) -> Iterator[None]:
         raise InputError(
             f"{name}: this is damaged, or is not {expected}: {quote(str(error), 200)}. Save it again."
         ) from error
-
-
-def _decoder(encoding: str) -> codecs.IncrementalDecoder:
-    try:
-        "".encode(encoding)  # refuses codecs that are not text encodings, such as base64
-        return codecs.getincrementaldecoder(encoding)()
-    except (LookupError, ValueError) as error:
-        raise InputError(f"--encoding is {quote(encoding)}. Give a name such as utf-8, cp1252 or gb18030.") from error
-
-
-def _marked_encoding(start: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    # UTF-16 without a mark: spaces, digits and Latin letters leave zeros in every other byte.
-    even, odd = start[0::2].count(0), start[1::2].count(0)
-    if max(even, odd) > max(1, len(start) // 10) and min(even, odd) * 10 < max(even, odd):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
-
-
-def _is_western(block: bytes) -> bool:
-    """Whether this can be Windows-1252, rather than another script or UTF-8 with a damaged byte."""
-    if re.search(rb"[\x81\x8d\x8f\x90\x9d]|[\xc0-\xff]{4}|[\x80-\xff]{8}", block):
-        return False
-    as_utf8 = block.decode("utf-8", "replace")
-    invalid = as_utf8.count("\ufffd")
-    return (len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - invalid) * 10 <= invalid
 
 
 def sample_lines(stream: InputStream) -> list[str]:
