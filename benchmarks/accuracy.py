@@ -17,7 +17,7 @@ import numpy as np
 import spansieve
 from spansieve import Document, Entity, Recognizer
 from spansieve.evaluation import score
-from spansieve.options.settings import FAST_ENCODER
+from spansieve.options.training import FAST_ENCODER
 from spansieve.text.excerpts import sentences_of
 
 Train = Callable[..., Recognizer]

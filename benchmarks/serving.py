@@ -20,7 +20,6 @@ from typing import Any, NamedTuple
 
 import spansieve
 from benchmarks.typed import typed_sentences
-from spansieve.inference.recognizer import parts_of
 
 REQUESTS, CLIENTS = 2000, 32
 ROUNDS = 5  # `predict` and the server take turns, since a machine's speed drifts
@@ -59,7 +58,7 @@ def compare(model: spansieve.Recognizer, address: str, texts: list[str]) -> floa
     """The server's throughput as a share of `predict`'s."""
     batch_seconds, expected = predict(model, texts)
     print(f"predict: {len(texts) / batch_seconds:.0f} texts a second", end="; ")
-    if parts_of(model)[2].depends_on_batch:  # then the server answers each text alone
+    if model._model.backend.depends_on_batch:  # then the server answers each text alone
         alone_seconds, expected = predict(model, texts, look_ahead=1)
         print(f"with --look-ahead 1: {len(texts) / alone_seconds:.0f}", end="; ")
     began = perf_counter()

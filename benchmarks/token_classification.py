@@ -22,15 +22,16 @@ import transformers
 
 from spansieve import Document, Entity
 from spansieve.evaluation import Evaluation, score
+from spansieve.models.encoders.transformer import default_rate
 from spansieve.models.hardware import choose_hardware
-from spansieve.options.prediction import RunOptions
-from spansieve.options.settings import Settings
+from spansieve.options.prediction import HardwareOptions
+from spansieve.options.settings import split_settings
+from spansieve.options.training import Recipe
 from spansieve.studies.plan import Run, read_plan
 from spansieve.studies.results import Result
 from spansieve.studies.running import run_study
 from spansieve.text.excerpts import sentences_of
 from spansieve.training.corpus import labels_of
-from spansieve.training.defaults import encoder_rate
 from spansieve.training.optimiser import rate_factor
 from spansieve.training.sampler import epoch_batches
 
@@ -45,12 +46,12 @@ class Sentence:
 
 
 class Tagger:
-    def __init__(self, settings: Settings, labels: Sequence[str], running: RunOptions) -> None:
+    def __init__(self, recipe: Recipe, labels: Sequence[str], running: HardwareOptions) -> None:
         self.hardware = choose_hardware(running)
         self.tags = ["O", *(f"{prefix}-{label}" for label in labels for prefix in "BI")]
-        self.tokenizer = transformers.AutoTokenizer.from_pretrained(settings.encoder, add_prefix_space=True)
+        self.tokenizer = transformers.AutoTokenizer.from_pretrained(recipe.encoder, add_prefix_space=True)
         self.model = transformers.AutoModelForTokenClassification.from_pretrained(
-            settings.encoder, num_labels=len(self.tags), dtype=torch.float32
+            recipe.encoder, num_labels=len(self.tags), dtype=torch.float32
         ).to(self.hardware.device)
 
     def encode(self, documents: Sequence[Document]) -> list[Sentence]:
@@ -100,24 +101,24 @@ class Tagger:
 
 @dataclass
 class Baseline:
-    running: RunOptions
+    running: HardwareOptions
 
     def measure(self, run: Run) -> Result:
-        settings, began = Settings.of(run.settings), time.monotonic()
-        torch.manual_seed(settings.seed)
-        documents = run.dataset.corpus(run.size, settings.seed).train
-        tagger = Tagger(settings, labels_of(documents), self.running)
+        recipe, began = split_settings(run.settings)[1], time.monotonic()
+        torch.manual_seed(recipe.seed)
+        documents = run.dataset.corpus(run.size, recipe.seed).train
+        tagger = Tagger(recipe, labels_of(documents), self.running)
         train, dev, test = (tagger.encode(split) for split in (documents, run.dataset.dev, run.dataset.test))
-        adamw = torch.optim.AdamW(_parameter_groups(tagger.model, settings), fused=True)
-        total = settings.epochs * math.ceil(len(train) / settings.batch_size)
-        schedule = torch.optim.lr_scheduler.LambdaLR(adamw, lambda update: rate_factor(update, total, settings.warmup))
+        adamw = torch.optim.AdamW(_parameter_groups(tagger.model, recipe), fused=True)
+        total = recipe.epochs * math.ceil(len(train) / recipe.batch_size)
+        schedule = torch.optim.lr_scheduler.LambdaLR(adamw, lambda update: rate_factor(update, total, recipe.warmup))
         history, best, best_weights = [], None, None
-        for epoch in range(settings.epochs):
+        for epoch in range(recipe.epochs):
             tagger.model.train()
-            for batch in epoch_batches([len(each.pieces) for each in train], settings.batch_size, settings.seed, epoch):
+            for batch in epoch_batches([len(each.pieces) for each in train], recipe.batch_size, recipe.seed, epoch):
                 adamw.zero_grad()
                 tagger.loss([train[index] for index in batch]).backward()
-                torch.nn.utils.clip_grad_norm_(tagger.model.parameters(), settings.clip)
+                torch.nn.utils.clip_grad_norm_(tagger.model.parameters(), recipe.clip)
                 adamw.step()
                 schedule.step()
             result = tagger.evaluate(dev)
@@ -135,13 +136,13 @@ class Baseline:
         """The baseline keeps no files."""
 
 
-def _parameter_groups(model: Any, settings: Settings) -> list[dict[str, Any]]:
+def _parameter_groups(model: Any, recipe: Recipe) -> list[dict[str, Any]]:
     in_encoder = {id(tensor) for tensor in model.base_model.parameters()}
     return [
         {
             "params": [tensor],
-            "lr": settings.encoder_lr if id(tensor) in in_encoder else settings.head_lr,
-            "weight_decay": settings.weight_decay if tensor.ndim > 1 else 0.0,
+            "lr": recipe.encoder_lr if id(tensor) in in_encoder else recipe.head_lr,
+            "weight_decay": recipe.weight_decay if tensor.ndim > 1 else 0.0,
         }
         for tensor in model.parameters()
     ]
@@ -149,8 +150,8 @@ def _parameter_groups(model: Any, settings: Settings) -> list[dict[str, Any]]:
 
 def _for_baseline(run: Run, rate_factor: float) -> Run:
     """Runs that differ only in spansieve's model become one."""
-    config = transformers.AutoConfig.from_pretrained(Settings.of(run.settings).encoder)
-    rate = round(rate_factor * encoder_rate(config.hidden_size, config.num_hidden_layers), 8)
+    config = transformers.AutoConfig.from_pretrained(split_settings(run.settings)[1].encoder)
+    rate = round(rate_factor * default_rate(config.hidden_size, config.num_hidden_layers), 8)
     return replace(run, settings={"encoder_lr": rate} | {k: v for k, v in run.settings.items() if k != "model"})
 
 
@@ -168,7 +169,7 @@ def main() -> None:
     if not all("epochs" in run.settings for run in planned):
         parser.error("the baseline has no default for epochs, so the plan must give them")
     runs = list({run.name: run for run in planned}.values())
-    run_study(runs, arguments.out, Baseline(RunOptions(precision=arguments.precision)))
+    run_study(runs, arguments.out, Baseline(HardwareOptions(precision=arguments.precision)))
 
 
 if __name__ == "__main__":

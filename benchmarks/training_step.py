@@ -10,15 +10,16 @@ from time import perf_counter
 
 import torch
 
-from spansieve.options.settings import FAST_ENCODER
+from spansieve.models.hardware import choose_hardware
+from spansieve.options.training import FAST_ENCODER
+from spansieve.training.cache import StudyCache
 from spansieve.training.corpus import read_corpus
-from spansieve.training.distributed import Team
-from spansieve.training.job import make_request
+from spansieve.training.distributed import Distributed
+from spansieve.training.job import make_job
 from spansieve.training.optimiser import Optimiser
+from spansieve.training.preparation import prepare
 from spansieve.training.progress import Progress
-from spansieve.training.run import prepare
 from spansieve.training.sampler import epoch_batches
-from spansieve.training.start import Shared
 
 
 def main() -> None:
@@ -28,10 +29,10 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=60)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as out:
-        request = make_request(Path(out), None, {"encoder": arguments.encoder})
+        job = make_job(Path(out), None, {"encoder": arguments.encoder})
         corpus = read_corpus(arguments.train, None, {})
-        examples, selection = prepare(request, corpus, {}, Progress(quiet=True), Shared(), Team())
-    network, settings = selection.network, selection.config.settings
+        setup = prepare(job, corpus, choose_hardware(job.hardware), Progress(quiet=True), StudyCache())
+    network, examples = setup.network, setup.examples
     marks: list[float] = []
 
     def on_head(_: torch.nn.Module, inputs: tuple[torch.Tensor]) -> None:
@@ -40,7 +41,7 @@ def main() -> None:
         inputs[0].register_hook(lambda _: marks.append(perf_counter()))
 
     network.head.register_forward_pre_hook(on_head)
-    optimiser = Optimiser(network, settings, arguments.steps, Team())
+    optimiser = Optimiser(network, setup.recipe, arguments.steps, Distributed())
     lengths = [example.passage.widest for example in examples]
     batches = [batch for epoch in range(arguments.steps) for batch in epoch_batches(lengths, 8, 0, epoch)]
     heads, steps = [], []
@@ -50,7 +51,7 @@ def main() -> None:
         steps.append(perf_counter() - start)
         heads.append(marks[-1] - marks[-2])
 
-    print(f"K = {settings.max_width}, {len(selection.config.labels)} labels, {torch.get_num_threads()} threads")
+    print(f"K = {setup.config.spec.max_width}, {len(setup.config.labels)} labels, {torch.get_num_threads()} threads")
     print("| Steps | Step, ms | Heads, loss and graph, ms | Share |\n|---|---|---|---|")
     for name, part in {"1": slice(1), "2 to 10": slice(1, 10), "the rest": slice(10, None)}.items():
         head, step, count = sum(heads[part]), sum(steps[part]), len(steps[part])

@@ -15,7 +15,7 @@ from typing import Any
 from benchmarks.typed import typed_sentences
 from spansieve import Document, Entity
 from spansieve.evaluation import score
-from spansieve.options.settings import FAST_ENCODER
+from spansieve.options.training import FAST_ENCODER
 
 TAGGER = "dslim/bert-base-NER"
 SPAN_MARKER_EVERY = 10  # it would take longer on all the sentences than the others together

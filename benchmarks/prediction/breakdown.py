@@ -13,15 +13,13 @@ from unittest.mock import patch
 
 import spansieve
 from benchmarks.typed import typed_sentences
-from spansieve.inference import pipeline as prediction
-from spansieve.inference.decoders import make_decoder
-from spansieve.inference.recognizer import parts_of
+from spansieve.inference import pipeline
 
 STAGES = ("Encoder", "Splitting", "Tokenising", "Span scoring", "Decoding")
 
 
 def breakdown(model: spansieve.Recognizer, texts: list[str]) -> dict[str, float]:
-    config, _, network = parts_of(model)
+    network = model._model.backend
     seconds: Counter[str] = Counter()
 
     def timed(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -35,10 +33,10 @@ def breakdown(model: spansieve.Recognizer, texts: list[str]) -> dict[str, float]
 
     places = [
         (network.encoder, "forward"),
-        (prediction, "lay_out"),
-        (prediction, "DocumentPieces"),
+        (pipeline, "lay_out"),
+        (pipeline, "DocumentPieces"),
         (network, "score_words"),
-        (type(make_decoder(config, config.settings, network.transitions())), "decode"),
+        (type(model._model.pipeline().decoder), "decode"),
     ]
     model.predict(texts[:5])
     with ExitStack() as patches:
@@ -60,7 +58,7 @@ def main() -> None:
         shares = breakdown(model, texts)
         if not number:
             print(f"| Model | {' | '.join(shares)} |\n" + "|---" * (len(shares) + 1) + "|")
-        print(f"| `{parts_of(model)[0].settings.model}` | {' | '.join(f'{share:.1%}' for share in shares.values())} |")
+        print(f"| `{model._model.config.spec.model}` | {' | '.join(f'{share:.1%}' for share in shares.values())} |")
 
 
 if __name__ == "__main__":

@@ -7,10 +7,11 @@ from spansieve.core.document import Document, Entity
 from spansieve.core.errors import InputError, SpansieveError
 
 if TYPE_CHECKING:
-    from spansieve.api import Recognizer, distill, load, read, train
+    from spansieve.api import Recognizer, distill, load, read, score, train
     from spansieve.deploy.corpus import predict_corpus
     from spansieve.deploy.export import export
     from spansieve.deploy.push import push_to_hub
+    from spansieve.formats import write
 
 __all__ = [
     "Document",
@@ -24,17 +25,29 @@ __all__ = [
     "predict_corpus",
     "push_to_hub",
     "read",
+    "score",
     "train",
+    "write",
 ]
+__version__: str
 
-_HOMES = {"export": "deploy.export", "predict_corpus": "deploy.corpus", "push_to_hub": "deploy.push"}
+_HOMES = {
+    "export": "deploy.export",
+    "predict_corpus": "deploy.corpus",
+    "push_to_hub": "deploy.push",
+    "write": "formats",
+}
 
 
-def __getattr__(name: str) -> Any:
-    """Import the rest on first use, so that the command starts quickly."""
-    if name not in __all__:
-        raise AttributeError(f"module 'spansieve' has no attribute {name!r}")
-    return getattr(import_module(f"spansieve.{_HOMES.get(name, 'api')}"), name)
+if not TYPE_CHECKING:  # a type checker would take any misspelt name for one of these
+
+    def __getattr__(name: str) -> Any:
+        """Import the rest on first use, so that the command starts quickly."""
+        if name == "__version__":
+            return import_module("importlib.metadata").version(__name__)
+        if name not in __all__:
+            raise AttributeError(f"module 'spansieve' has no attribute {name!r}")
+        return getattr(import_module(f"spansieve.{_HOMES.get(name, 'api')}"), name)
 
 
 def __dir__() -> list[str]:

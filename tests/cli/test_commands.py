@@ -42,7 +42,7 @@ def test_help_imports_nothing_heavy(command):
 def test_train_then_evaluate(corpus_file, encoder, tmp_path):
     trained = invoke("train", corpus_file, "--out", tmp_path, "--encoder", encoder, "--no-word-evidence")
     assert trained.stdout == "" and "Estimated total" in trained.stderr and "Epoch 1/30" in trained.stderr
-    assert json.loads((tmp_path / "spansieve.json").read_text())["settings"]["word_evidence"] is False
+    assert json.loads((tmp_path / "spansieve.json").read_text())["spec"]["word_evidence"] is False
     scores = json.loads(invoke("evaluate", tmp_path, corpus_file, "--json").stdout)
     assert scores["labels"]["PER"]["support"] == 7 and 0 <= scores["f1"] <= 1
 

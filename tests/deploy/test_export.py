@@ -10,7 +10,6 @@ import pytest
 import spansieve
 from spansieve import InputError, SpansieveError
 from spansieve.deploy import onnx_graph
-from spansieve.inference.recognizer import parts_of
 from spansieve.storage.export_folder import GRAPH, MANIFEST, REQUIREMENTS
 from tests import tiny
 from tests.support import ROOT, run
@@ -86,7 +85,7 @@ def test_onnx_runtime_starts_with_its_telemetry_off(exported, tmp_path, monkeypa
 def test_threads_default_to_the_cores_that_the_process_may_use(exported, monkeypatch):
     monkeypatch.setattr("os.cpu_count", lambda: 64)
     monkeypatch.setattr("os.sched_getaffinity", lambda _: {5, 6, 7}, raising=False)
-    _, _, backend = parts_of(spansieve.load(exported()))
+    backend = spansieve.load(exported())._model.backend
     assert backend._session.get_session_options().intra_op_num_threads == 3
 
 

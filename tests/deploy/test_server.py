@@ -9,7 +9,7 @@ from queue import SimpleQueue
 import pytest
 
 import spansieve
-from spansieve.deploy.server.batcher import Job, Queue
+from spansieve.deploy.server.batcher import Batcher, Job
 from tests import tiny
 from tests.support import run
 
@@ -145,7 +145,7 @@ def test_waiting_jobs_share_a_round_and_a_failure_stays_with_its_job(caplog):
         rounds.append(texts)
         return [int(text) for text in texts]
 
-    queue, secret = Queue(answer, threads=1, shares_rounds=True), "a secret"
+    queue, secret = Batcher(answer, threads=1, shares_rounds=True), "a secret"
     first = queue.put(Job(["0"], "same"))
     started.wait()
     jobs = [Job(["1", "2"], "same"), Job(["3"], "other"), Job([secret], "same")]
@@ -166,7 +166,7 @@ def test_a_round_leaves_the_other_threads_their_share():
             go[texts[0]].wait(60)
         return texts
 
-    queue = Queue(answer, threads=2, shares_rounds=True)
+    queue = Batcher(answer, threads=2, shares_rounds=True)
     for text in "ab":
         queue.put(Job([text], "same"))
         assert started.get(timeout=60) == text
@@ -186,7 +186,7 @@ def test_threads_answer_at_once_and_rounds_need_not_be_shared():
         both.wait()
         return [texts] * len(texts)
 
-    queue = Queue(answer, threads=2, shares_rounds=False)
+    queue = Batcher(answer, threads=2, shares_rounds=False)
     results = [queue.put(Job([text], "same")) for text in "abcdef"]
     queue.close()
     assert [result.result() for result in results] == [[[text]] for text in "abcdef"]

@@ -81,18 +81,18 @@ def test_global_models_match_enumeration(make, scheme, restricted, seed):
     chosen, likely = decoder.decode(scores, LENGTHS, 1e-12)
     assert as_set(chosen.cells) == ranked[0]
     assert as_set(likely.cells) == set(marginals) and len(likely.cells) == len(marginals)
-    for cells, chances in (chosen, likely):
-        assert chances == pytest.approx([marginals[tuple(cell[1:])] for cell in cells.tolist()], rel=1e-4)
+    for cells, marginals in (chosen, likely):
+        assert marginals == pytest.approx([marginals[tuple(cell[1:])] for cell in cells.tolist()], rel=1e-4)
     paths = decoder.paths(scores, 6)
     assert [as_set(path.spans) for path in paths] == ranked[:6]
     assert [path.log_odds for path in paths] == pytest.approx([readings[r] - readings[ranked[0]] for r in ranked[:6]])
 
 
-def local_scores(chances):
+def local_scores(marginals):
     """Logits under which each listed span has that chance of label 1, and all others almost none."""
     scores = np.full((1, WORDS, WORDS, LABELS + 1), -20.0, np.float32)
     scores[..., 0] = 0
-    for (start, end), chance in chances.items():
+    for (start, end), chance in marginals.items():
         scores[0, start, end - start - 1, 1] = np.log(chance / (1 - chance))
     return scores
 
@@ -133,7 +133,7 @@ def test_filtered_confidence_includes_the_filter():
     decoder = FilteredDecoder(np.zeros((LABELS + 1, LABELS + 1)))
     chosen, _ = decoder.decode(scores, LENGTHS, None)
     assert chosen.cells[:, 1:3].tolist() == [[0, 1], [2, 3]]
-    assert chosen.chances == pytest.approx([0.6, 0.8 * 3 / 4])
+    assert chosen.marginals == pytest.approx([0.6, 0.8 * 3 / 4])
     paths = decoder.paths(scores, 4)
     assert as_set(paths[0].spans) == as_set(chosen.cells)
     assert len({as_set(path.spans) for path in paths}) == 4

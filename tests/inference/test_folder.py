@@ -7,6 +7,8 @@ import pytest
 import spansieve
 from spansieve import InputError
 from spansieve.storage import model_folder
+from spansieve.storage.config import CONFIG
+from spansieve.storage.integrity import FORMAT_VERSION
 from tests import tiny
 from tests.support import ROOT
 from tests.tiny import found, places
@@ -20,8 +22,8 @@ def copy(trained, tmp_path):
 
 
 def edit_config(path, **changes):
-    config = json.loads((path / model_folder.CONFIG).read_text())
-    (path / model_folder.CONFIG).write_text(json.dumps(config | changes))
+    config = json.loads((path / CONFIG).read_text())
+    (path / CONFIG).write_text(json.dumps(config | changes))
 
 
 def test_a_format_1_model_still_predicts_what_it_did():
@@ -47,9 +49,7 @@ def test_it_loads_without_the_network_or_its_encoder(train, tmp_path, monkeypatc
     assert spansieve.load(tmp_path / "model").predict("Omar is in Oslo.", threshold=0) == expected != []
 
 
-@pytest.mark.parametrize(
-    "name", [model_folder.CONFIG, model_folder.ENCODER, model_folder.TOKENIZER, model_folder.WEIGHTS]
-)
+@pytest.mark.parametrize("name", [CONFIG, model_folder.ENCODER, model_folder.TOKENIZER, model_folder.WEIGHTS])
 @pytest.mark.parametrize("damage", ["missing", "cut", "empty object"])
 def test_damage_is_reported(copy, name, damage):
     path = copy / name
@@ -71,12 +71,12 @@ def test_altered_weights_are_noticed(copy):
 
 def test_files_of_different_models_are_noticed(copy):
     edit_config(copy, labels=["PER"])
-    with pytest.raises(InputError, match=r"damaged.*size mismatch"):
+    with pytest.raises(InputError, match=r"damaged: it has 1 labels, and the model 3"):
         spansieve.load(copy)
 
 
 def test_a_newer_format_is_refused(copy):
-    edit_config(copy, format_version=model_folder.FORMAT_VERSION + 1, settings="anything")
+    edit_config(copy, format_version=FORMAT_VERSION + 1, settings="anything")
     with pytest.raises(InputError, match="newer spansieve: upgrade"):
         spansieve.load(copy)
 

@@ -10,7 +10,9 @@ import spansieve
 from spansieve import Document, InputError, Recognizer
 from spansieve.core.document import MAX_CHARACTERS
 from spansieve.evaluation.calibration import Calibration
-from spansieve.options.settings import MODELS, Settings
+from spansieve.inference.pipeline import LoadedModel
+from spansieve.options.models import MODELS
+from spansieve.options.spec import ModelOptions, ModelSpec
 from spansieve.storage.config import ModelConfig
 from spansieve.text.batches import Batching
 from spansieve.text.pieces import PieceTokenizer
@@ -48,8 +50,10 @@ class Gazetteer:
 @pytest.fixture(scope="module", params=["wordpiece", "bpe", "unigram"])
 def gazetteer(request):
     tokenizer = PieceTokenizer(tiny.make_tokenizer(request.param).to_str())
-    config = ModelConfig(labels=("PER", "LOC"), settings=Settings(max_width=2, window=32), splitter=Splitter())
-    return Recognizer(config, tokenizer, Gazetteer(tokenizer))
+    config = ModelConfig(
+        labels=("PER", "LOC"), spec=ModelSpec.resolved(ModelOptions(max_width=2, window=32)), splitter=Splitter()
+    )
+    return Recognizer(LoadedModel(config, tokenizer, Gazetteer(tokenizer)))
 
 
 @pytest.fixture(scope="module", params=MODELS)
@@ -91,7 +95,7 @@ def test_a_list_is_independent_texts(gazetteer):
 
 
 def test_context_never_crosses_documents(gazetteer):
-    backend = gazetteer._backend
+    backend = gazetteer._model.backend
     gazetteer.predict(["Oslo. We moved.", "Ana moved."], context=16)
     assert [backend.oslo in window for window in backend.windows].count(True) == 2
     assert not any({backend.oslo, backend.ana} <= window for window in backend.windows)

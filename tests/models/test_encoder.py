@@ -1,8 +1,7 @@
 import pytest
 import torch
 
-from spansieve.models.encoders.transformer import load_encoder
-from spansieve.storage.hub import Source
+from spansieve.models.encoders.transformer import TransformerEncoder
 from spansieve.text.batches import make_batch
 from spansieve.text.windows import Passage, Window
 from tests import tiny
@@ -10,14 +9,14 @@ from tests import tiny
 
 @pytest.mark.parametrize("architecture", tiny.ARCHITECTURES)
 def test_a_window_in_a_batch_gets_the_vectors_that_transformers_gives_it_alone(tmp_path, architecture):
-    encoder = load_encoder(Source(tiny.make_encoder(tmp_path, architecture))).eval()
+    encoder = TransformerEncoder.pretrained(tiny.make_encoder(tmp_path, architecture))[0].eval()
     windows = [Window(tuple(range(10 + size, 10 + 2 * size)), tuple(range(size))) for size in (32, 30, 12, 9, 3)]
-    batch = make_batch([Passage((1,) * len(window.pieces), (window,)) for window in windows], encoder.packs)
+    batch = make_batch([Passage(len(window.pieces), (), (window,)) for window in windows], encoder.packs)
     assert (batch.mask.max() > 1) == (architecture != "modernbert")
-    vectors = encoder(torch.from_numpy(batch.pieces), torch.from_numpy(batch.mask)).flatten(0, 1)
-    for window, firsts in zip(windows, batch.firsts, strict=True):
+    vectors = encoder(*map(torch.from_numpy, (batch.pieces, batch.mask, batch.firsts)))
+    for window, words in zip(windows, vectors, strict=True):
         alone = encoder.model(input_ids=torch.tensor([window.pieces]))[0][0]
-        torch.testing.assert_close(vectors[firsts[: len(alone)]], alone)
+        torch.testing.assert_close(words[: len(alone)], alone)
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")

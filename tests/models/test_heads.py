@@ -7,12 +7,14 @@ import pytest
 import torch
 
 from spansieve.inference.decoders import make_decoder
-from spansieve.models.heads import HEADS
+from spansieve.models.heads import head_class
 from spansieve.models.heads.evidence import WordEvidence
-from spansieve.models.spans import REPRESENTATIONS
+from spansieve.models.spans import representation_class
 from spansieve.models.spans.endpoints import WIDTH_SIZE
 from spansieve.models.targets import Annotation
-from spansieve.options.settings import MODELS, SPANS, Settings
+from spansieve.options.models import MODELS, SPANS
+from spansieve.options.spec import ModelOptions, ModelSpec
+from spansieve.options.training import Recipe
 from spansieve.storage.config import ModelConfig
 from spansieve.text.splitter import Splitter
 
@@ -21,8 +23,10 @@ D, K, C, N = 6, 3, 3, 5
 
 def make_head(**settings):
     torch.manual_seed(0)
-    config = ModelConfig(labels=("A", "B"), settings=Settings(max_width=K, **settings), splitter=Splitter())
-    head = HEADS[config.settings.model](D, config).double()
+    config = ModelConfig(
+        labels=("A", "B"), spec=ModelSpec.resolved(ModelOptions(max_width=K, **settings)), splitter=Splitter()
+    )
+    head = head_class(config.spec.model)(D, config).double()
     for parameter in head.parameters():
         torch.nn.init.normal_(parameter, std=0.4)
     return head, config
@@ -35,8 +39,10 @@ def annotation(gold, length=N, unknown=()):
     return Annotation(gold, mask)
 
 
-def loss(head, words, *annotations):
-    return head.loss(head(words), annotations, torch.tensor([len(each.unknown) for each in annotations]))
+def loss(head, words, *annotations, **recipe):
+    return head.loss(
+        head(words), annotations, torch.tensor([len(each.unknown) for each in annotations]), Recipe(**recipe)
+    )
 
 
 @pytest.mark.parametrize(
@@ -56,7 +62,7 @@ def test_parameter_counts_are_the_papers(span, count):
 
 @pytest.mark.parametrize("span", SPANS)
 def test_representations_follow_their_definitions(span):
-    layer, words = REPRESENTATIONS[span](D, K, C, rectify=True), torch.randn(N, D)
+    layer, words = representation_class(span)(D, K, C, rectify=True), torch.randn(N, D)
     definition = {
         "endpoints": lambda h: torch.cat([h[0], h[-1], layer.widths.weight[len(h) - 1]]),
         "max-pool": lambda h: h.max(0).values,
@@ -121,7 +127,7 @@ def test_incomplete_labels_sum_over_the_labellings_they_allow(model):
 @pytest.mark.parametrize("model", ["crf", "semi-crf"])
 def test_training_and_decoding_score_readings_alike(model):
     (head, config), words = make_head(model=model, word_evidence=False), torch.randn(1, N, D).double()
-    decoder = make_decoder(config, config.settings, head.transitions.detach().numpy())
+    decoder = make_decoder(config, head.transitions.detach().numpy())
     paths = decoder.paths({name: head(words)[name].detach().numpy() for name in head.decoded}, 5)
     losses = [loss(head, words, annotation(path.spans.tolist())).item() for path in paths]
     assert [losses[0] - each for each in losses] == pytest.approx([path.log_odds for path in paths])
@@ -129,7 +135,9 @@ def test_training_and_decoding_score_readings_alike(model):
 
 def test_null_spans_are_weighted():
     words = torch.randn(1, N, D).double()
-    head, _ = make_head(model="local", word_evidence=False, null_weight=0.25)
+    head, _ = make_head(model="local", word_evidence=False)
     logs = head(words)["local"][0].log_softmax(-1)
     nulls = sum(logs[i, k, 0] for i, k in product(range(N), range(K)) if i + k < N and (i, k) != (1, 1))
-    assert loss(head, words, annotation([(1, 3, 2)])).item() == pytest.approx(-(logs[1, 1, 2] + nulls / 4).item())
+    assert loss(head, words, annotation([(1, 3, 2)]), null_weight=0.25).item() == pytest.approx(
+        -(logs[1, 1, 2] + nulls / 4).item()
+    )

@@ -3,7 +3,7 @@
 import pytest
 
 import spansieve
-from spansieve.options.settings import DECODERS, MODELS, SPANS
+from spansieve.options.models import DECODERS, MODELS, SPANS
 from tests import tiny
 from tests.tiny import found, places
 

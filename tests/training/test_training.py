@@ -6,10 +6,10 @@ import pytest
 
 import spansieve
 from spansieve import Document, Entity, InputError
-from spansieve.models.encoders.transformer import Encoder, load_encoder
-from spansieve.options.settings import Settings
-from spansieve.storage.hub import Source
-from spansieve.storage.model_folder import read_config, read_model
+from spansieve.models.encoders.transformer import TransformerEncoder
+from spansieve.options.training import Recipe
+from spansieve.storage.config import read_config
+from spansieve.storage.model_folder import read_model
 from spansieve.text.splitter import Splitter
 from spansieve.training.corpus import hold_out
 from spansieve.training.optimiser import rate_factor
@@ -27,7 +27,7 @@ def metrics(out):
 
 def test_the_width_limit_follows_the_data(train, tmp_path):
     assert train([WIDE] * 8, **tiny.OVERFIT).evaluate([WIDE]).f1 == 1
-    assert read_config(tmp_path / "model").max_width == 15
+    assert read_config(tmp_path / "model").spec.max_width == 15
 
 
 @pytest.mark.parametrize("options", [{"max_width": 8}, {"span": "first-token"}])
@@ -59,7 +59,7 @@ def test_data_without_entities_is_refused_at_once(train, tmp_path):
 
 def test_without_dev_a_seeded_share_is_held_out(caplog):
     documents = [tiny.document(f"Day {day} in [Oslo|LOC].") for day in range(49)] + [tiny.document("[Omar|PER]")]
-    first, again, other = (hold_out(documents, Splitter(), Settings(seed=seed)) for seed in (1, 1, 2))
+    first, again, other = (hold_out(documents, Splitter(), Recipe(seed=seed)) for seed in (1, 1, 2))
     assert first == again != other
     assert sorted(each.text for each in [*first.train, *first.dev]) == sorted(each.text for each in documents)
     assert documents[-1] in first.train  # the only example of its label
@@ -68,7 +68,7 @@ def test_without_dev_a_seeded_share_is_held_out(caplog):
 
 def test_one_long_document_is_held_out_in_parts():
     document = tiny.document(" ".join(f"Day {day} in [Oslo|LOC]." for day in range(80)))
-    corpus = hold_out([document], Splitter(), Settings())
+    corpus = hold_out([document], Splitter(), Recipe())
     assert [sum(len(part.entities) for part in parts) for parts in (corpus.train, corpus.dev)] == [72, 8]
 
 
@@ -88,19 +88,24 @@ def test_accumulation_equals_a_larger_batch(train, tmp_path):
 
 
 def test_a_frozen_encoder_reads_each_sentence_once_and_stays_as_it_was(train, encoder, tmp_path, monkeypatch):
-    rows, forward = [], Encoder.forward
-    monkeypatch.setattr(Encoder, "forward", lambda self, *batch: rows.append(len(batch[0])) or forward(self, *batch))
+    rows, forward = [], TransformerEncoder.forward
+    monkeypatch.setattr(
+        TransformerEncoder, "forward", lambda self, *batch: rows.append(len(batch[0])) or forward(self, *batch)
+    )
     train(freeze_encoder=True, epochs=4)
     assert sum(rows) == len(tiny.MARKED)
     saved = read_model(tmp_path / "model").weights
-    assert all(np.array_equal(saved[f"encoder.{k}"], v) for k, v in load_encoder(Source(encoder)).state_dict().items())
+    assert all(
+        np.array_equal(saved[f"encoder.{k}"], v)
+        for k, v in TransformerEncoder.pretrained(encoder)[0].state_dict().items()
+    )
 
 
 def test_options_come_from_a_file_and_are_saved(train, tmp_path):
     (tmp_path / "options.toml").write_text('epochs = 7\nmax-width = 4\nword_evidence = false\nspan = "max-pool"\n')
     train(config=tmp_path / "options.toml", epochs=1)
     settings = read_config(tmp_path / "model").settings
-    assert (settings.epochs, settings.max_width, settings.word_evidence, settings.span) == (1, 4, False, "max-pool")
+    assert [settings[name] for name in ("epochs", "max_width", "word_evidence", "span")] == [1, 4, False, "max-pool"]
 
 
 @pytest.mark.parametrize(

@@ -5,15 +5,17 @@ import typer
 
 from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
 from spansieve.cli.train import ConfigFlag, DevFlag
-from spansieve.options.prediction import RunOptions
+from spansieve.options.prediction import HardwareOptions
 from spansieve.options.reading import ReadOptions
-from spansieve.options.settings import FAST_ENCODER, Settings, TrainOptions
+from spansieve.options.spec import ModelOptions
+from spansieve.options.training import FAST_ENCODER, Recipe, TrainOptions
 
 
 @with_flags("options", ReadOptions, "Reading")
-@with_flags("options", RunOptions, "Hardware")
-@with_flags("options", Settings, "Settings", encoder=FAST_ENCODER)
+@with_flags("options", HardwareOptions, "Hardware")
 @with_flags("options", TrainOptions, "Run")
+@with_flags("options", ModelOptions, "Model")
+@with_flags("options", Recipe, "Recipe", encoder=FAST_ENCODER)
 def distill(
     teacher: ModelArgument,
     text: Annotated[list[str], typer.Argument(help="Files or folders of text. Any labels in them are not read.")],

@@ -4,19 +4,19 @@ import typer
 
 from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
 from spansieve.cli.reports import HtmlFlag, JsonFlag, check_page_path, report_scores
-from spansieve.options.prediction import PredictOptions, RunOptions
+from spansieve.options.prediction import HardwareOptions, PredictOptions
 from spansieve.options.reading import ReadOptions
 
 
-@with_flags("reading", ReadOptions, "Reading")
-@with_flags("running", RunOptions, "Hardware")
-@with_flags("predicting", PredictOptions, "Prediction")
+@with_flags("read_options", ReadOptions, "Reading")
+@with_flags("hardware", HardwareOptions, "Hardware")
+@with_flags("predict_options", PredictOptions, "Prediction")
 def evaluate(
     model: ModelArgument,
     gold: Annotated[str, typer.Argument(help="Annotated data: a file, a folder, or - for standard input.")],
-    reading: dict[str, Any],
-    running: dict[str, Any],
-    predicting: dict[str, Any],
+    read_options: dict[str, Any],
+    hardware: dict[str, Any],
+    predict_options: dict[str, Any],
     against: Annotated[
         str | None, typer.Option(help="Another model, to compare by a paired test.", metavar="MODEL")
     ] = None,
@@ -28,12 +28,12 @@ def evaluate(
     from spansieve.formats import read_annotated
 
     check_page_path(html, gold)
-    PredictOptions.of(predicting)
-    documents = read_annotated(gold, reading)
+    PredictOptions.of(predict_options)
+    documents = read_annotated(gold, read_options)
     from spansieve.api import load
 
-    first = load(model, revision=revision, **running)
-    second = None if against is None else load(against, **running)
-    evaluation = first.evaluate(documents, **predicting)
-    other = None if second is None else second.evaluate(documents, **predicting)
-    report_scores(evaluation, other, f"{model} on {gold}", as_json, html, reading.get("strict", False))
+    first = load(model, revision=revision, **hardware)
+    second = None if against is None else load(against, **hardware)
+    evaluation = first.evaluate(documents, **predict_options)
+    other = None if second is None else second.evaluate(documents, **predict_options)
+    report_scores(evaluation, other, f"{model} on {gold}", as_json, html, read_options.get("strict", False))

@@ -12,7 +12,7 @@ _COLOURS = ("cyan", "green", "yellow", "magenta", "blue", "red")
 
 
 def highlight(document: Document, labels: tuple[str, ...]) -> Text:
-    """`[Oslo LOC 0.99]`: the brackets keep nested entities, and output without colour, readable."""
+    """Mark entities as `[Oslo LOC 0.99]`. The brackets keep nested entities, and output without colour, readable."""
     opening: dict[int, list[Entity]] = defaultdict(list)
     for entity in sorted(document.entities, key=lambda entity: -entity.end):
         opening[entity.start].append(entity)

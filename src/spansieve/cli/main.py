@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from typing import Annotated
 
 import typer
 
@@ -11,6 +12,7 @@ from spansieve.cli.convert import convert
 from spansieve.cli.distill import distill
 from spansieve.cli.evaluate import evaluate
 from spansieve.cli.export import export
+from spansieve.cli.help import GroupedHelp
 from spansieve.cli.predict import predict
 from spansieve.cli.predict_corpus import predict_corpus
 from spansieve.cli.push import push
@@ -25,18 +27,30 @@ _INTERRUPTED = 130  # typer's exit code after Ctrl-C
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in COMMANDS:
-    app.command()(command)
+    app.command(cls=GroupedHelp)(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from spansieve import __version__
+
+        print(f"spansieve {__version__}")
+        raise typer.Exit
 
 
 @app.callback()
-def spansieve() -> None:
+def spansieve(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
     """Span-based named entity recognition."""
 
 
 def main() -> None:
     # Under torchrun every process reads the same data, so one warning of it is enough.
-    is_first = os.environ.get("RANK", "0") == "0" or "LOCAL_RANK" not in os.environ
-    logging.basicConfig(format="Warning: %(message)s", level=logging.WARNING if is_first else logging.ERROR)
+    is_main_process = os.environ.get("RANK", "0") == "0" or "LOCAL_RANK" not in os.environ
+    logging.basicConfig(format="Warning: %(message)s", level=logging.WARNING if is_main_process else logging.ERROR)
     try:
         app()
     except SystemExit as stop:

@@ -11,16 +11,16 @@ from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError
 from spansieve.core.files import check_apart
-from spansieve.options.prediction import PredictOptions, RunOptions
+from spansieve.options.prediction import HardwareOptions, PredictOptions
 from spansieve.options.reading import ReadOptions
 
 if TYPE_CHECKING:
     from spansieve.api import Recognizer
 
 
-@with_flags("reading", ReadOptions, "Reading")
-@with_flags("running", RunOptions, "Hardware")
-@with_flags("predicting", PredictOptions, "Prediction")
+@with_flags("read_options", ReadOptions, "Reading")
+@with_flags("hardware", HardwareOptions, "Hardware")
+@with_flags("predict_options", PredictOptions, "Prediction")
 def predict(
     model: ModelArgument,
     files: Annotated[list[str] | None, typer.Argument(help="Files or folders; - is standard input.")] = None,
@@ -33,9 +33,9 @@ def predict(
     ] = None,
     revision: RevisionFlag = None,
     *,
-    predicting: dict[str, Any],
-    running: dict[str, Any],
-    reading: dict[str, Any],
+    predict_options: dict[str, Any],
+    hardware: dict[str, Any],
+    read_options: dict[str, Any],
 ) -> None:
     """Find the entities in texts."""
     from spansieve import api, formats
@@ -50,22 +50,22 @@ def predict(
     if out is not None and str(out) in ("-", "/dev/stdout"):
         out, highlight = None, False
     _check_out(out, files, resume)
-    look_ahead = PredictOptions.of(predicting).look_ahead
-    sources = [formats.read_texts(file, **reading) for file in files]
+    look_ahead = PredictOptions.of(predict_options).look_ahead
+    sources = [formats.read_texts(file, **read_options) for file in files]
     documents = chain(map(Document, text or ()), *sources)
-    recognizer = api.load(model, revision=revision, **running)
+    recognizer = api.load(model, revision=revision, **hardware)
 
     def tag(documents: Iterable[Document]) -> Iterable[Document]:
         if readings is None:
-            return recognizer.annotate(documents, **predicting)
-        return (_with_readings(recognizer, document, readings, predicting) for document in documents)
+            return recognizer.annotate(documents, **predict_options)
+        return (_with_readings(recognizer, document, readings, predict_options) for document in documents)
 
     results = tag(documents)  # lazy, but it checks the options against the model
     if out is not None and out.exists() and not out.is_file():  # a pipe or a device
         with out.open("wb") as file:
             file.writelines(_lines(results))
     elif out is not None:
-        options = predicting | {"precision": running.get("precision"), "readings": readings}
+        options = predict_options | {"precision": hardware.get("precision"), "readings": readings}
         job = {"model": fingerprint(Source(model, revision)), "options": options}
         save_predictions(look_ahead_groups(documents, look_ahead), tag, out, job, resume)
     elif highlight or (highlight is None and readings is None and sys.stdout.isatty()):

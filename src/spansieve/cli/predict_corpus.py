@@ -5,10 +5,10 @@ import typer
 
 from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
 from spansieve.options.deployment import CorpusOptions
-from spansieve.options.prediction import PredictOptions, RunOptions
+from spansieve.options.prediction import HardwareOptions, PredictOptions
 
 
-@with_flags("options", RunOptions, "Hardware", device="cpu", threads=1)
+@with_flags("options", HardwareOptions, "Hardware", device="cpu", threads=1)
 @with_flags("options", PredictOptions, "Prediction")
 @with_flags("options", CorpusOptions, "Ray")
 def predict_corpus(

@@ -19,7 +19,7 @@ HtmlFlag = Annotated[
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
-    """The first column is aligned left, and the others right. An empty row is a blank line."""
+    """Print rows with the first column aligned left and the others right. An empty row is a blank line."""
     from rich.cells import cell_len
 
     rows = [[on_one_line(cell) for cell in row] for row in rows]
@@ -40,7 +40,7 @@ def print_json(figures: Mapping[str, Any]) -> None:
 
 
 def check_page_path(html: Path | None, *inputs: str | None) -> None:
-    """Before the work, so that a slip costs no time and no data."""
+    """Check --html before the work, so that a slip costs no time and no data."""
     if html is None:
         return
     if html.is_dir() or not html.parent.is_dir():

@@ -2,21 +2,27 @@ from typing import Any
 
 from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
 from spansieve.options.deployment import ServeOptions
-from spansieve.options.prediction import PredictOptions, RunOptions
+from spansieve.options.prediction import HardwareOptions, PredictOptions
 
 
-@with_flags("running", RunOptions, "Hardware", threads="the cores, divided among the workers")
-@with_flags("predicting", PredictOptions, "Prediction")
-@with_flags("serving", ServeOptions, "Server")
+@with_flags("hardware", HardwareOptions, "Hardware", threads="the cores, divided among the workers")
+@with_flags("predict_options", PredictOptions, "Prediction")
+@with_flags("serve_options", ServeOptions, "Server")
 def serve(
     model: ModelArgument,
     revision: RevisionFlag = None,
     *,
-    serving: dict[str, Any],
-    predicting: dict[str, Any],
-    running: dict[str, Any],
+    serve_options: dict[str, Any],
+    predict_options: dict[str, Any],
+    hardware: dict[str, Any],
 ) -> None:
     """Answer requests over HTTP, with a page to try the model. SPANSIEVE_TOKEN, if set, is required as bearer token."""
     from spansieve.deploy.server.running import serve
 
-    serve(model, revision, RunOptions.of(running), PredictOptions.of(predicting), ServeOptions.of(serving))
+    serve(
+        model,
+        revision,
+        HardwareOptions.of(hardware),
+        PredictOptions.of(predict_options),
+        ServeOptions.of(serve_options),
+    )

@@ -4,26 +4,26 @@ from typing import Annotated, Any
 import typer
 
 from spansieve.cli.flags import with_flags
-from spansieve.options.prediction import RunOptions
+from spansieve.options.prediction import HardwareOptions
 
 
-@with_flags("running", RunOptions, "Hardware")
+@with_flags("hardware", HardwareOptions, "Hardware")
 def study(
     plan: Annotated[Path, typer.Argument(help="A TOML file with the corpora and the grid.")],
     out: Annotated[Path, typer.Option(help="The folder for the results. A stopped study resumes from it.")],
     data: Annotated[Path | None, typer.Option(help="Where the plan's files are. Default: beside the plan.")] = None,
     keep_models: Annotated[bool, typer.Option("--keep-models", help="Keep each run's model.")] = False,
     *,
-    running: dict[str, Any],
+    hardware: dict[str, Any],
 ) -> None:
     """Train a grid of models, and write tables and plots."""
     from spansieve.studies.plan import read_plan
 
-    RunOptions.of(running)
+    HardwareOptions.of(hardware)
     runs = read_plan(plan, data)
 
     from spansieve.studies.measuring import Measurer
     from spansieve.studies.running import run_study
 
-    run_study(runs, out, Measurer(out / "models", running, keep_models))
+    run_study(runs, out, Measurer(out / "models", hardware, keep_models))
     print(out / "results.md")

@@ -4,18 +4,20 @@ from typing import Annotated, Any
 import typer
 
 from spansieve.cli.flags import with_flags
-from spansieve.options.prediction import RunOptions
+from spansieve.options.prediction import HardwareOptions
 from spansieve.options.reading import ReadOptions
-from spansieve.options.settings import Settings, TrainOptions
+from spansieve.options.spec import ModelOptions
+from spansieve.options.training import Recipe, TrainOptions
 
 DevFlag = Annotated[str | None, typer.Option(help="Data for choosing the best epoch. Default: a held-out share.")]
 ConfigFlag = Annotated[Path | None, typer.Option(help="A TOML file of options. Flags take precedence.")]
 
 
 @with_flags("options", ReadOptions, "Reading")
-@with_flags("options", RunOptions, "Hardware")
-@with_flags("options", Settings, "Settings")
+@with_flags("options", HardwareOptions, "Hardware")
 @with_flags("options", TrainOptions, "Run")
+@with_flags("options", ModelOptions, "Model")
+@with_flags("options", Recipe, "Recipe")
 def train(
     data: Annotated[str, typer.Argument(metavar="TRAIN", help="Labelled data, in any supported format.")],
     out: Annotated[Path, typer.Option(help="The folder for the model.")],

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,9 @@ from typing import Any
 from spansieve.core.errors import InputError
 
 PARTIAL_SUFFIX = ".partial"
+Location = str | os.PathLike[str]
+
+_SCRATCH, _PREVIOUS = ".spansieve-scratch", ".spansieve-previous"
 
 
 @contextmanager
@@ -22,13 +25,73 @@ def replacing(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
     try:
         yield partial
-        with partial.open("rb+") as written:
-            os.fsync(written.fileno())
-        if path.exists():
-            shutil.copymode(path, partial)
+        _make_durable(partial, like=path)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_together(folder: Path, names: Collection[str]) -> Iterator[Path]:
+    """Yield an empty folder. Once the block has succeeded, its files replace all of `names` in `folder`, or none.
+
+    A name that was not written is removed, and other files stay. Several renames are not one step, so until the last
+    is done the earlier files are also kept in a hidden folder, which `settled` reads from if the process was killed.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    roll_back(folder, names)
+    new, old = (folder / _SCRATCH / part for part in ("new", "old"))
+    try:
+        new.mkdir(parents=True)
+        yield new
+        for path in new.iterdir():
+            _make_durable(path, like=folder / path.name)
+        _share(folder, old, names)
+        old.rename(folder / _PREVIOUS)
+        _move(new, folder, names)
+        (folder / _PREVIOUS).rename(old)
+    finally:
+        roll_back(folder, names)
+
+
+def settled(folder: Path) -> Path:
+    """The folder that holds a whole set of the files that `replacing_together` writes."""
+    return folder / _PREVIOUS if (folder / _PREVIOUS).is_dir() else folder
+
+
+def roll_back(folder: Path, names: Collection[str]) -> None:
+    """Undo a replacement that did not finish, and remove what it left."""
+    scratch = folder / _SCRATCH
+    shutil.rmtree(scratch, ignore_errors=True)
+    if (previous := settled(folder)) != folder:
+        _share(previous, scratch / "new", names)
+        _move(scratch / "new", folder, names)
+        previous.rename(scratch / "old")
+        shutil.rmtree(scratch)
+
+
+def _share(source: Path, target: Path, names: Collection[str]) -> None:
+    target.mkdir(parents=True)
+    for name in (name for name in names if (source / name).is_file()):
+        try:
+            (target / name).hardlink_to((source / name).resolve())
+        except OSError:  # not every file system has links
+            shutil.copy(source / name, target / name)
+
+
+def _move(source: Path, target: Path, names: Collection[str]) -> None:
+    for name in names:
+        if (source / name).exists():
+            (source / name).replace(target / name)
+        else:
+            (target / name).unlink(missing_ok=True)
+
+
+def _make_durable(path: Path, like: Path) -> None:
+    with path.open("rb+") as written:
+        os.fsync(written.fileno())
+    if like.exists():
+        shutil.copymode(like, path)
 
 
 def check_apart(out: Path, inputs: Iterable[Any]) -> None:

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from spansieve import api
 from spansieve.core.errors import InputError, SpansieveError, import_extra, quote
-from spansieve.core.files import check_apart
-from spansieve.options.deployment import CorpusOptions
-from spansieve.options.prediction import PredictOptions, RunOptions
+from spansieve.core.files import Location, check_apart
+from spansieve.options.deployment import CorpusKeywords, CorpusOptions
+from spansieve.options.prediction import HardwareOptions, PredictOptions
 from spansieve.storage.hub import name_of
 
 logger = logging.getLogger(__name__)
@@ -31,34 +31,36 @@ class CorpusReport:
     failed: int  # their rows have an `error`
 
 
-def predict_corpus(model: api.Location, *inputs: api.Location, out: api.Location, **options: Any) -> CorpusReport:
+def predict_corpus(
+    model: Location, *inputs: Location, out: Location, revision: str | None = None, **options: Unpack[CorpusKeywords]
+) -> CorpusReport:
     """Tag files or folders of JSON Lines or Parquet, with one model in each worker, into a new folder of Parquet.
 
     The options are those of `spansieve predict-corpus --help`, with underscores. If Ray is running already, it is used.
     """
-    revision = options.pop("revision", None)
-    running, predicting = RunOptions.take(options), PredictOptions.take(options)
-    chosen, out = CorpusOptions.of(options), Path(out).absolute()
+    rest: dict[str, Any] = dict(options)
+    hardware, predict_options = HardwareOptions.take(rest), PredictOptions.take(rest)
+    chosen, out = CorpusOptions.of(rest), Path(out).absolute()
     files = _input_files(inputs)
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"--out is {out}, which is not an empty folder. New rows would mix with it: choose another.")
     check_apart(out, inputs)
-    threads, device = RunOptions.of(running).threads or 1, running.get("device") or "cpu"
+    threads, device = HardwareOptions.of(hardware).threads or 1, hardware.get("device") or "cpu"
     if device not in ("cpu", "cuda"):
         raise InputError(f"--device is {quote(device)}. Give cpu, or cuda for a GPU that Ray assigns to each worker.")
     name = str(path.absolute()) if (path := Path(name_of(model))).is_dir() else name_of(model)
     # Fail here, and not in every worker. This machine need not have a GPU.
-    api.load(name, revision=revision, precision=running.get("precision")).annotate([], **predicting)
+    api.load(name, revision=revision, precision=hardware.get("precision")).annotate([], **predict_options)
     with _ray(chosen.address) as ray:
         from spansieve.deploy import corpus_rows as rows
 
-        loading, on_gpu = {**running, "device": device, "threads": threads, "revision": revision}, device == "cuda"
+        loading, on_gpu = {**hardware, "device": device, "threads": threads, "revision": revision}, device == "cuda"
         workers = _worker_count(ray.cluster_resources(), chosen.workers, threads, on_gpu)
         paths = ray.data.from_items(files, override_num_blocks=len(files))
         records = paths.map_batches(rows.read_records, batch_size=1, batch_format="pyarrow", **_LIGHT)
         tagged = records.map_batches(
             rows.Worker,
-            fn_constructor_args=(name, loading, predicting, chosen.text_column),
+            fn_constructor_args=(name, loading, predict_options, chosen.text_column),
             compute=ray.data.ActorPoolStrategy(size=workers),
             batch_size=rows.ROWS,
             batch_format="pyarrow",
@@ -79,7 +81,7 @@ def predict_corpus(model: api.Location, *inputs: api.Location, out: api.Location
     return report
 
 
-def _input_files(inputs: Sequence[api.Location]) -> list[str]:
+def _input_files(inputs: Sequence[Location]) -> list[str]:
     files = []
     for path in (Path(each).absolute() for each in inputs):
         if not path.exists():
@@ -140,7 +142,7 @@ def _worker_count(resources: dict[str, float], wanted: int | None, threads: int,
 
 
 def _block_bytes(files: Sequence[str], workers: int) -> int:
-    """A block is one worker's task. Ray's usual 128 MB would be hours of work, and leave the other workers idle."""
+    """The size of one worker's task. Ray's usual 128 MB would be hours of work, and leave the others idle."""
     share = sum(Path(file).stat().st_size for file in files) // (_BLOCKS_A_WORKER * workers)
     return min(max(share, _SMALLEST_BLOCK), _LARGEST_BLOCK)
 

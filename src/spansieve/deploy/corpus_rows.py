@@ -64,9 +64,11 @@ def _parquet_lines(path: str) -> Iterator[bytes]:
 class Worker:
     """Holds one model."""
 
-    def __init__(self, model: str, loading: Mapping[str, Any], predicting: Mapping[str, Any], text_column: str | None):
+    def __init__(
+        self, model: str, loading: Mapping[str, Any], predict_options: Mapping[str, Any], text_column: str | None
+    ):
         self._model = api.load(model, **loading)
-        self._predicting, self._text_column = predicting, text_column
+        self._predict_options, self._text_column = predict_options, text_column
 
     def __call__(self, table: pa.Table) -> pa.Table:
         rows, documents = [], {}
@@ -102,7 +104,7 @@ class Worker:
 
     def _results(self, documents: list[Document]) -> list[dict[str, Any]]:
         try:
-            tagged = self._model.annotate(documents, **self._predicting)
+            tagged = self._model.annotate(documents, **self._predict_options)
             return [{"entities": list(map(asdict, document.entities))} for document in tagged]
         except SpansieveError as error:
             if len(documents) == 1:

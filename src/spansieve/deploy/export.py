@@ -4,20 +4,22 @@ import logging
 import re
 import shutil
 import tempfile
-from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from spansieve import api
 from spansieve.core.errors import InputError, import_extra
-from spansieve.core.escaping import for_markdown
+from spansieve.core.files import Location, replacing_together
 from spansieve.deploy.export_check import ExportReport, check_float, check_int8
+from spansieve.formats import Data
 from spansieve.inference.onnx_backend import import_runtime
-from spansieve.inference.recognizer import Recognizer, parts_of
-from spansieve.options.deployment import ExportOptions
+from spansieve.inference.pipeline import LoadedModel
+from spansieve.models.loading import load_model
+from spansieve.options.deployment import ExportKeywords, ExportOptions
+from spansieve.options.prediction import HardwareOptions
 from spansieve.options.reading import ReadOptions
 from spansieve.storage import export_folder, model_folder
+from spansieve.storage.cards import export_card
 from spansieve.storage.hub import Source, name_of
 from spansieve.storage.sources import is_export
 from spansieve.training.corpus import read_labelled
@@ -28,23 +30,31 @@ _NEEDED = ("jinja2", "numba", "numpy", "onnxruntime", "regex", "rich", "safetens
 _FEW_ENTITIES = 20
 
 
-def export(model: api.Location, *, out: api.Location, dev: Any = None, **options: Any) -> ExportReport:
+def export(
+    model: Location,
+    *,
+    out: Location,
+    dev: Data | None = None,
+    revision: str | None = None,
+    **options: Unpack[ExportKeywords],
+) -> ExportReport:
     """Write a model, or a Hugging Face token classifier, to the folder `out` as ONNX, and compare it with the original.
 
     `dev` is whatever `read` takes. The options are those of `spansieve export --help`, with underscores.
     """
-    reading, revision = ReadOptions.take(options), options.pop("revision", None)
-    chosen, source, out = ExportOptions.of(options), Source(name_of(model), revision), Path(out)
+    rest: dict[str, Any] = dict(options)
+    read_options = ReadOptions.take(rest)
+    chosen, source, out = ExportOptions.of(rest), Source(name_of(model), revision), Path(out)
     if "tolerance" in options and (not chosen.int8 or dev is None):
         raise InputError("--tolerance limits what --int8 loses on --dev. Give both, or leave it out.")
     _check_out(out, chosen.overwrite)
     if is_export(source):
         raise InputError(f"{source.name} is an export already. Give the model that it was made from.")
-    documents = [] if dev is None else read_labelled(dev, reading, "dev")
+    documents = [] if dev is None else read_labelled(dev, read_options, "dev")
     import_runtime("Exporting")
     for module in ("onnx", "onnxscript"):
         import_extra(module, "onnx", "Exporting")
-    original = api.load(model, device="cpu", revision=revision)
+    original = load_model(source, HardwareOptions(device="cpu"))
     out.absolute().parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{out.name}.", dir=out.absolute().parent) as work:
         in_float, in_int8 = Path(work) / "float", Path(work) / "int8"
@@ -53,7 +63,7 @@ def export(model: api.Location, *, out: api.Location, dev: Any = None, **options
             report = check_int8(original, _write_int8(original, in_float, in_int8), documents, chosen.tolerance)
         made = in_int8 if chosen.int8 else in_float
         (made / export_folder.REQUIREMENTS).write_text(_requirements(), encoding="utf-8")
-        (made / model_folder.CARD).write_text(_card(original.labels, chosen.int8, report), "utf-8", "backslashreplace")
+        (made / model_folder.CARD).write_text(export_card(original.config.labels, chosen.int8, str(report)), "utf-8")
         _move(made, out)
     if chosen.int8 and not documents and report.entities < _FEW_ENTITIES:
         logger.warning("The model finds few entities in the English sample text, so give --dev for a real check.")
@@ -70,18 +80,17 @@ def _check_out(out: Path, overwrite: bool) -> None:
         raise InputError(f"{out} is no export, and its {taken[0]} would be lost. Choose another --out.")
 
 
-def _write_float(original: Recognizer, path: Path) -> Recognizer:
+def _write_float(original: LoadedModel, path: Path) -> LoadedModel:
     from spansieve.deploy.onnx_graph import write_graph
     from spansieve.models.network import Network
 
-    _, _, network = parts_of(original)
-    assert isinstance(network, Network)
+    assert isinstance(original.backend, Network)
     path.mkdir()
-    write_graph(network, path / export_folder.GRAPH)
+    write_graph(original.backend, path / export_folder.GRAPH)
     return _complete(original, path, int8=False)
 
 
-def _write_int8(original: Recognizer, source: Path, path: Path) -> Recognizer:
+def _write_int8(original: LoadedModel, source: Path, path: Path) -> LoadedModel:
     from spansieve.deploy.onnx_graph import quantise
 
     path.mkdir()
@@ -89,45 +98,20 @@ def _write_int8(original: Recognizer, source: Path, path: Path) -> Recognizer:
     return _complete(original, path, int8=True)
 
 
-def _complete(original: Recognizer, path: Path, int8: bool) -> Recognizer:
-    config, tokenizer, network = parts_of(original)
+def _complete(original: LoadedModel, path: Path, int8: bool) -> LoadedModel:
+    config, tokenizer, network = original.config, original.tokenizer, original.backend
     model = export_folder.ExportedModel(path, config, tokenizer, network.transitions(), int8, network.batching.packs)
     export_folder.write_export(model)
-    return api.load(path)
+    return load_model(Source(str(path)), HardwareOptions())
 
 
 def _move(made: Path, out: Path) -> None:
-    out.mkdir(exist_ok=True)
-    for name in export_folder.FILES:
-        if (made / name).exists():
-            shutil.move(made / name, out / name)
-        else:
-            (out / name).unlink(missing_ok=True)
+    with replacing_together(out, export_folder.FILES) as new:
+        for path in made.iterdir():
+            shutil.move(path, new / path.name)
 
 
 def _requirements() -> str:
     """spansieve's own version ranges, for the libraries that prediction needs."""
     ranges = {re.split(r"[^\w-]", line)[0]: line.partition(";")[0] for line in metadata.requires("spansieve") or ()}
     return "".join(f"{ranges[name].strip()}\n" for name in sorted(_NEEDED))
-
-
-def _card(labels: Sequence[str], int8: bool, report: ExportReport) -> str:
-    return f"""---
-library_name: spansieve
-pipeline_tag: token-classification
-tags: [named-entity-recognition, onnx]
----
-
-# An exported spansieve entity recogniser
-
-It finds: {", ".join(map(for_markdown, labels))}. Its encoder runs in {"int8" if int8 else "float32"}. {report}
-
-It needs neither torch nor transformers. Install `requirements.txt`, and then spansieve with `pip install --no-deps`.
-
-```python
-import spansieve
-
-model = spansieve.load("this-folder")
-model.predict("Your text.")
-```
-"""

@@ -8,8 +8,9 @@ from spansieve import evaluation, formats
 from spansieve.core.document import Document
 from spansieve.core.errors import SpansieveError, quote
 from spansieve.evaluation.pairs import position
-from spansieve.inference.recognizer import Recognizer
+from spansieve.inference.pipeline import LoadedModel
 from spansieve.options.base import flag
+from spansieve.options.prediction import PredictOptions
 from spansieve.text.windows import PASSAGE_WORDS
 
 _SCORE_TOLERANCE = 0.01
@@ -41,7 +42,7 @@ def sample_documents() -> list[Document]:
     return [*sentences, Document("Oslo"), Document(" ".join(words[: PASSAGE_WORDS + 30]))]
 
 
-def check_float(original: Recognizer, export: Recognizer, dev: Sequence[Document]) -> ExportReport:
+def check_float(original: LoadedModel, export: LoadedModel, dev: Sequence[Document]) -> ExportReport:
     """Fails unless entities and scores are the same, in batches and for a text alone."""
     samples = sample_documents()
     expected, found = _compared(original, export, [*samples, *dev], floor=0)
@@ -51,9 +52,9 @@ def check_float(original: Recognizer, export: Recognizer, dev: Sequence[Document
     return _report(expected, found, dev)
 
 
-def check_int8(original: Recognizer, export: Recognizer, dev: Sequence[Document], tolerance: float) -> ExportReport:
+def check_int8(original: LoadedModel, export: LoadedModel, dev: Sequence[Document], tolerance: float) -> ExportReport:
     """Fails if dev F1 falls by more than `tolerance` points; or without a dev set, if many sure entities are lost."""
-    expected, found = (list(model.annotate(dev or sample_documents())) for model in (original, export))
+    expected, found = (list(model.pipeline().annotate(dev or sample_documents())) for model in (original, export))
     report = _report(expected, found, dev)
     if report.original_f1 is not None and report.exported_f1 is not None:
         if 100 * (report.original_f1 - report.exported_f1) > tolerance:
@@ -78,16 +79,22 @@ def check_int8(original: Recognizer, export: Recognizer, dev: Sequence[Document]
 
 
 def _compared(
-    original: Recognizer, export: Recognizer, documents: Sequence[Document], floor: float, **options: float
+    original: LoadedModel,
+    export: LoadedModel,
+    documents: Sequence[Document],
+    floor: float,
+    threshold: float | None = None,
 ) -> tuple[list[Document], list[Document]]:
-    expected, found = (list(model.annotate(documents, **options)) for model in (original, export))
+    expected, found = (
+        list(model.pipeline(PredictOptions(threshold=threshold)).annotate(documents)) for model in (original, export)
+    )
     for before, after in zip(expected, found, strict=True):
         _check_same(before, after, floor)
     return expected, found
 
 
 def _check_same(before: Document, after: Document, floor: float) -> None:
-    """An entity that scores under `floor` may be missing on one side, since rounding decides among such."""
+    """Fail on a difference. An entity under `floor` may be missing on one side, since rounding decides there."""
     scores = [{position(entity): entity.score or 0.0 for entity in each.entities} for each in (before, after)]
     for place in sorted({*scores[0], *scores[1]}):
         one, other = (side.get(place) for side in scores)

@@ -13,8 +13,9 @@ from torch import Tensor, nn
 
 from spansieve.core.errors import SpansieveError
 from spansieve.models.network import Network
-from spansieve.storage.export_folder import INPUTS, LARGE_WEIGHTS
+from spansieve.storage.export_folder import LARGE_WEIGHTS
 
+_INPUTS = ("pieces", "mask", "firsts", "features")  # the arrays of a batch, by their names
 _OPSET = 20  # the first with GELU as one operator
 
 
@@ -23,8 +24,8 @@ class _FromArrays(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, pieces: Tensor, mask: Tensor, firsts: Tensor, shapes: Tensor) -> tuple[Tensor, ...]:
-        outputs = self.network.score_words(self.network.encode(pieces, mask, firsts), shapes)
+    def forward(self, pieces: Tensor, mask: Tensor, firsts: Tensor, features: Tensor) -> tuple[Tensor, ...]:
+        outputs = self.network.score_words(self.network.encode(pieces, mask, firsts), features)
         # A copy gives each output a name of its own, even where two are one tensor.
         return tuple(outputs[name].clone() for name in self.network.head.decoded)
 
@@ -39,8 +40,8 @@ def write_graph(network: Network, path: Path) -> None:
         try:
             program = torch.onnx.export(
                 _FromArrays(network).eval(),
-                (pieces, mask, words, words.clone()),
-                input_names=INPUTS,
+                (pieces, mask, words, words.new_zeros(*words.shape, len(network.features))),
+                input_names=_INPUTS,
                 output_names=network.head.decoded,
                 dynamic_shapes=(by_piece, by_piece, by_word, by_word),
                 opset_version=_OPSET,
@@ -56,7 +57,7 @@ def write_graph(network: Network, path: Path) -> None:
 
 
 def quantise(source: Path, path: Path) -> None:
-    """The encoder's weight matrices become int8. The heads and the embeddings stay float32."""
+    """Turn the encoder's weight matrices into int8. The heads and the embeddings stay float32."""
     graph = onnx.load(source)
     del graph.graph.value_info[:]  # the quantiser infers shapes itself, and stops at any that it sees differently
     with _quietly():
@@ -73,7 +74,7 @@ def quantise(source: Path, path: Path) -> None:
 
 
 def _head_nodes(graph: onnx.GraphProto) -> list[str]:
-    """The heads are all that comes after the words' vectors are picked out. Nodes are stored in running order."""
+    """The nodes that follow the picking out of the words' vectors. Nodes are stored in running order."""
     values, names = {"firsts"}, []
     for node in graph.node:
         if not values.isdisjoint(node.input):
@@ -84,7 +85,7 @@ def _head_nodes(graph: onnx.GraphProto) -> list[str]:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """The exporter reports on its own workings. Whether the result is right is checked afterwards."""
+    """Silence the exporter's reports on its own workings. Whether the result is right is checked afterwards."""
     previous = logging.root.manager.disable
     logging.disable(logging.WARNING)
     try:

@@ -3,9 +3,10 @@
 import logging
 from pathlib import Path
 
-from spansieve.api import Location
 from spansieve.core.errors import InputError, SpansieveError, quote
+from spansieve.core.files import Location
 from spansieve.storage import export_folder, model_folder
+from spansieve.storage.config import CONFIG
 from spansieve.storage.hub import HUB_NAME, Source, name_of
 from spansieve.storage.sources import is_export, model_files
 
@@ -20,14 +21,13 @@ def push_to_hub(model: Location, name: str, *, private: bool = True, token: str 
     from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 
     path = Path(name_of(model)).expanduser()
-    if not (path / model_folder.CONFIG).is_file():
-        raise InputError(f"{path} has no {model_folder.CONFIG}. Give a folder that spansieve trained or exported.")
+    if not (path / CONFIG).is_file():
+        raise InputError(f"{path} has no {CONFIG}. Give a folder that spansieve trained or exported.")
     if not HUB_NAME.fullmatch(name):
         raise InputError(f"{quote(name)} is no name on the Hub. Give one such as 'you/your-model'.")
     source = Source(str(path))
-    (export_folder.read_export if is_export(source) else model_folder.read_model)(
-        path
-    )  # a damaged model is not published
+    read = export_folder.read_export if is_export(source) else model_folder.read_model
+    read(source.folder((CONFIG,)))  # a damaged model is not published
     files, hub = model_files(source), HfApi(token=token)
     try:
         name = hub.create_repo(name, private=private, exist_ok=True).repo_id

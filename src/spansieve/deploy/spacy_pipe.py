@@ -13,7 +13,7 @@ from spansieve.core.document import Document, Entity
 from spansieve.core.errors import InputError, SpansieveError, quote
 
 if TYPE_CHECKING:
-    from spansieve.api import Recognizer
+    from spansieve.inference.pipeline import Pipeline
 
 _STORED = "model"
 _INSIDE = 1  # spaCy's number for the tag I
@@ -34,16 +34,15 @@ def make_component(
 
 
 class Component:
-    """The model is loaded on first use: `spacy.load` builds the component before it says where its files are."""
+    """Sets entities. It loads its model on first use: `spacy.load` builds it before saying where its files are."""
 
     def __init__(self, model: str, revision: str | None, options: dict[str, Any], spans_key: str) -> None:
-        from spansieve.options.prediction import PredictOptions, RunOptions
+        from spansieve.options.prediction import HardwareOptions, PredictOptions
 
         self._model, self._revision, self._spans_key = model, revision, spans_key
-        self._predicting = dict(options)
-        self._running = RunOptions.take(self._predicting)
-        PredictOptions.of(self._predicting)
-        self._loaded: Recognizer | None = None
+        rest = dict(options)
+        self._hardware, self._options = HardwareOptions(**HardwareOptions.take(rest)), PredictOptions.of(rest)
+        self._loaded: Pipeline | None = None
         if not Span.has_extension("score"):
             Span.set_extension("score", getter=_score)
 
@@ -51,20 +50,15 @@ class Component:
         return next(self.pipe([doc]))
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 256) -> Iterator[Doc]:
-        from spansieve.inference.recognizer import parts_of
-
-        model = self._recognizer()
-        settings, options = parts_of(model)[0].settings, self._predicting
-        decoder = options.get("decoder")
-        is_nested = options.get("nested", settings.nested and decoder is None)
-        may_overlap = is_nested or (decoder or settings.decoder) == "none"
+        pipeline = self._pipeline()
+        may_overlap = pipeline.config.spec.nested or pipeline.config.spec.decoder == "none"
         for batch in minibatch(docs, batch_size):
-            documents = model.annotate((Document(doc.text) for doc in batch), **options)
+            documents = pipeline.annotate(Document(doc.text) for doc in batch)
             for doc, document in zip(batch, documents, strict=True):
                 yield self._with_entities(doc, list(document.entities), may_overlap)
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        """A copy of the model goes into the pipeline's folder, which then stands alone."""
+        """Copy the model into the pipeline's folder, which then stands alone."""
         from spansieve.storage.hub import Source
         from spansieve.storage.sources import model_files
 
@@ -83,11 +77,12 @@ class Component:
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_loaded": None}  # each process of `n_process` loads its own
 
-    def _recognizer(self) -> "Recognizer":
+    def _pipeline(self) -> "Pipeline":
         if self._loaded is None:
-            from spansieve.api import load
+            from spansieve.models.loading import load_model
+            from spansieve.storage.hub import Source
 
-            self._loaded = load(self._model, revision=self._revision, **self._running)
+            self._loaded = load_model(Source(self._model, self._revision), self._hardware).pipeline(self._options)
         return self._loaded
 
     def _with_entities(self, doc: Doc, entities: list[Entity], may_overlap: bool) -> Doc:
@@ -110,7 +105,7 @@ class Component:
 
 
 def _split_tokens(doc: Doc, edges: set[int]) -> None:
-    """A span must be whole tokens, so a token is split where an entity starts or ends inside it."""
+    """Split tokens where an entity starts or ends inside them, since a span must be whole tokens."""
     with doc.retokenize() as retokenizer:
         for token in doc:
             cuts = [cut for cut in range(1, len(token)) if token.idx + cut in edges]
@@ -121,7 +116,7 @@ def _split_tokens(doc: Doc, edges: set[int]) -> None:
 
 
 def _attributes(token: Token, more: int) -> dict[str | int, list[Any]]:
-    """For a token's parts, which spaCy would leave with what the following tokens had."""
+    """The attributes of a token's parts, which spaCy would leave with what the following tokens had."""
     kept = {"TAG": token.tag, "POS": token.pos, "MORPH": str(token.morph), "ENT_TYPE": token.ent_type}
     attributes: dict[str | int, list[Any]] = {name: [value] * (1 + more) for name, value in kept.items()}
     attributes["ENT_IOB"] = [token.ent_iob, *[_INSIDE if token.ent_type else token.ent_iob] * more]

@@ -1,4 +1,4 @@
-"""Turning a model's probabilities into the chance of being exactly right, by Platt scaling."""
+"""Turning a model's marginals into scores: the probability of being exactly right, by Platt scaling."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -38,9 +38,9 @@ class Calibration:
 
         weights = unchanged
         for _ in range(50):
-            chances = _sigmoid(inputs @ weights)
-            gradient = inputs.T @ (chances - targets) + _PRIOR * (weights - unchanged)
-            step = np.linalg.solve((inputs.T * chances * (1 - chances)) @ inputs + _PRIOR * np.eye(2), gradient)
+            scores = _sigmoid(inputs @ weights)
+            gradient = inputs.T @ (scores - targets) + _PRIOR * (weights - unchanged)
+            step = np.linalg.solve((inputs.T * scores * (1 - scores)) @ inputs + _PRIOR * np.eye(2), gradient)
             if np.abs(step).max() < 1e-7:
                 break
             while loss(weights - step) > loss(weights):
@@ -55,5 +55,5 @@ def _logit(probabilities: ArrayLike) -> NDArray[np.float64]:
 
 
 def _sigmoid(logits: ArrayLike) -> NDArray[np.float64]:
-    chances: NDArray[np.float64] = np.exp(-np.logaddexp(0, -np.asarray(logits, np.float64)))
-    return chances
+    probabilities: NDArray[np.float64] = np.exp(-np.logaddexp(0, -np.asarray(logits, np.float64)))
+    return probabilities

@@ -57,6 +57,17 @@ def read_reporting(
     return read_folder(path, start) if path.is_dir() else read_file(path, start(str(path)))
 
 
+def read_gold_and_predicted(
+    gold: Data, predicted: Data | None, options: Mapping[str, Any]
+) -> tuple[list[Document], list[Document]]:
+    """Both sides of a comparison. Without `predicted`, they are two columns of the file `gold`."""
+    if predicted is not None:
+        return read_annotated(gold, options), read_annotated(predicted, options)
+    if not isinstance(gold, str | os.PathLike):
+        raise InputError("There are no predictions to score. Give them after the gold documents.")
+    return read_tag_pair(os.fspath(gold), options)
+
+
 def read_tag_pair(source: str, options: Mapping[str, Any]) -> tuple[list[Document], list[Document]]:
     """The gold and the predicted documents of a file in conlleval's layout."""
     origin, name = (sys.stdin.buffer.read(), STANDARD_INPUT) if source == "-" else (_existing(source), source)
@@ -71,7 +82,7 @@ def read_tag_pair(source: str, options: Mapping[str, Any]) -> tuple[list[Documen
     return sides[0], sides[1]
 
 
-def read_annotated(source: str, options: Mapping[str, Any]) -> list[Document]:
+def read_annotated(source: Data, options: Mapping[str, Any]) -> list[Document]:
     """Read documents to score, refusing plain text and empty files, which can only be mistakes there."""
     warnings = Warnings()
 
@@ -83,7 +94,8 @@ def read_annotated(source: str, options: Mapping[str, Any]) -> list[Document]:
     documents = list(read_reporting(source, options, report))
     warnings.summarise(_SEE_CHECK)
     if not documents:
-        raise InputError(f"{source}: there are no documents. Give an annotated file.")
+        name = source if isinstance(source, str | os.PathLike) else "<data>"
+        raise InputError(f"{name}: there are no documents. Give an annotated file.")
     return documents
 
 

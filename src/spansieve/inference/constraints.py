@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,13 +16,35 @@ from spansieve.text.layout import Layout
 
 FORCED, FORBIDDEN = "forced_entities", "forbidden_entities"
 
+LabelledRange = tuple[int, int, str | None]
+
+
+class Query(NamedTuple):
+    """A document to tag, with the character ranges that must, or must not, be entities."""
+
+    document: Document
+    forced: Sequence[LabelledRange] = ()
+    forbidden: Sequence[LabelledRange] = ()
+
+
+def checked_query(document: Document, forced: Any = None, forbidden: Any = None) -> Query:
+    """Check constraints as a user gives them, and add those that the document's record has under its own keys."""
+    return Query(
+        document,
+        *(
+            [*_ranges(document, key, document.extra.get(key)), *_ranges(document, key, given)]
+            for key, given in ((FORCED, forced), (FORBIDDEN, forbidden))
+        ),
+    )
+
 
 class Constraints:
-    """A document's constraints, from its record's keys and its own words, sentence by sentence."""
+    """What a query, and the document's own words, permit in each sentence."""
 
-    def __init__(self, document: Document, layout: Layout, labels: Sequence[str], decoder: Decoder) -> None:
+    def __init__(self, query: Query, layout: Layout, labels: Sequence[str], decoder: Decoder) -> None:
+        document = query.document
         self._layout, self._label_count, self._conflict = layout, len(labels) + 1, decoder.conflict
-        self.forced = self._forced(document)
+        self.forced = self._forced(document, query.forced)
         self._forced_in: dict[int, list[Range]] = defaultdict(list)
         for entity in self.forced:
             first, last = layout.touched(entity.start, entity.end)
@@ -30,7 +52,7 @@ class Constraints:
                 for sentence in range(layout.sentence_of(first), layout.sentence_of(last - 1) + 1):
                     self._forced_in[sentence].append((entity.start, entity.end))
         self._forbidden_in: dict[int, list[tuple[int, int, int | slice]]] = defaultdict(list)
-        for start, end, label in _ranges(document, FORBIDDEN):
+        for start, end, label in query.forbidden:
             if label is not None and label not in labels:
                 raise InputError(f"{document.place()}: the model has no label {quote(label)}. {suggest(label, labels)}")
             if span := layout.span(start, end):  # any other range could not be an entity anyway
@@ -38,7 +60,7 @@ class Constraints:
                 self._forbidden_in[layout.sentence_of(span[0])].append((*span, which))
 
     def permitted(self, sentence: int) -> Permitted | None:
-        """None where the sentence is free."""
+        """The spans that a sentence may have; None if it is free."""
         if sentence in self._forced_in or sentence in self._forbidden_in or self._layout.continuations:
             return partial(self._mask, sentence)
         return None
@@ -61,9 +83,9 @@ class Constraints:
                         mask[start - first, end - start - 1, 1:] = False
         return mask
 
-    def _forced(self, document: Document) -> list[Entity]:
+    def _forced(self, document: Document, ranges: Sequence[LabelledRange]) -> list[Entity]:
         entities = set()
-        for start, end, label in _ranges(document, FORCED):
+        for start, end, label in ranges:
             if not label:
                 raise InputError(f"{document.place()}: the forced span {start}:{end} has no label. Give it one.")
             entities.add(Entity(start, end, document.text[start:end], label, 1.0))
@@ -80,9 +102,8 @@ class Constraints:
         return sorted(entities)
 
 
-def _ranges(document: Document, key: str) -> Iterator[tuple[int, int, str | None]]:
-    given = document.extra.get(key) or []
-    for span in given if isinstance(given, list | tuple) else [given]:
+def _ranges(document: Document, key: str, given: Any) -> Iterator[LabelledRange]:
+    for span in given if isinstance(given, list | tuple) else [given] if given else ():
         match _as_list(span):
             case [Integral() as start, Integral() as end, str() | None as label] if (
                 0 <= int(start) < int(end) <= len(document.text)

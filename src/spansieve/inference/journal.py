@@ -14,7 +14,7 @@ from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
 from spansieve.core.files import write_text
 from spansieve.formats import to_json, to_line
-from spansieve.storage import model_folder
+from spansieve.storage.integrity import read_versioned, versioned
 
 _JOB, _RECORDS, _LOCK = "job.json", "records.jsonl", "lock"
 
@@ -37,7 +37,7 @@ class Journal:
 
     @contextmanager
     def opened(self, job: Mapping[str, Any], resume: bool) -> Iterator[None]:
-        """`job` is what, besides the input, decides the results."""
+        """Hold the journal. `job` is what, besides the input, decides the results."""
         self.path.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(self.path / _LOCK).acquire(blocking=False)
@@ -48,7 +48,7 @@ class Journal:
                 self._check_same_job(json.loads(to_json(job)))
             else:
                 self.records.write_bytes(b"")
-                write_text(self.path / _JOB, to_json({"format_version": model_folder.FORMAT_VERSION, **job}) + "\n")
+                write_text(self.path / _JOB, versioned(json.loads(to_json(job))))
             yield
 
     def fill(
@@ -82,9 +82,7 @@ class Journal:
             self.path.rmdir()
 
     def _check_same_job(self, job: Mapping[str, Any]) -> None:
-        with model_folder.reading(self.path / _JOB) as path:
-            earlier = json.loads(path.read_bytes())
-        model_folder.check_version(path, earlier)
+        earlier = read_versioned(self.path / _JOB)
         for name, value in job.items():
             if earlier.get(name) != value:
                 had = quote(earlier.get(name), 200)
@@ -92,7 +90,7 @@ class Journal:
 
 
 def _whole_records(file: BinaryIO) -> Iterator[dict[str, Any]]:
-    """Then the file is cut after the last whole one, where writing goes on."""
+    """Yield the whole records, and then cut the file after the last of them, where writing goes on."""
     end = 0
     while (line := file.readline()).endswith(b"\n"):
         try:

@@ -4,10 +4,10 @@ import os
 from typing import Any
 
 from spansieve.core.errors import InputError, import_extra, quote
-from spansieve.inference.decoders.base import Floats, Scores
-from spansieve.options.prediction import RunOptions, usable_cores
-from spansieve.storage import model_folder
+from spansieve.inference.decoders.base import Floats, NamedScores
+from spansieve.options.prediction import HardwareOptions, usable_cores
 from spansieve.storage.export_folder import GRAPH, ExportedModel
+from spansieve.storage.integrity import reporting_damage
 from spansieve.text.batches import Batch, Batching
 
 _BATCH_PIECES = 512  # its matrices are packed in advance, so small batches cost little, and they stay in the cache
@@ -15,19 +15,19 @@ _SLOWER_FUSIONS = ["SkipLayerNormFusion"]  # on a CPU it takes several times as 
 
 
 def import_runtime(purpose: str) -> Any:
-    """ONNX Runtime would send usage data to its maker. It reads this variable once, as it starts."""
+    """Import ONNX Runtime with its usage reporting off. It reads the variable once, as it starts."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     return import_extra("onnxruntime", "onnx", purpose)
 
 
 def _default_threads() -> int:
-    """With 0, ONNX Runtime starts one for each of the machine's physical cores, even those that it may not use."""
+    """The threads to ask for. With 0, ONNX Runtime starts one for each physical core, usable or not."""
     cores = usable_cores()
     return 0 if cores == os.cpu_count() else cores
 
 
 class OnnxBackend:
-    def __init__(self, model: ExportedModel, options: RunOptions) -> None:
+    def __init__(self, model: ExportedModel, options: HardwareOptions) -> None:
         if options.device not in (None, "cpu") or options.precision is not None:
             given = (
                 f"--precision is {quote(options.precision)}"
@@ -43,7 +43,7 @@ class OnnxBackend:
         settings.intra_op_num_threads = options.threads or _default_threads()
         settings.log_severity_level = 3
         settings.enable_mem_pattern = False  # it plans memory for a shape, and hardly two batches have the same
-        with model_folder.reading(model.path / GRAPH) as path:
+        with reporting_damage(model.path / GRAPH) as path:
             self._session = runtime.InferenceSession(
                 path, settings, providers=["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSIONS
             )
@@ -53,9 +53,15 @@ class OnnxBackend:
         self.batching = Batching(_BATCH_PIECES, model.packs)
         self.depends_on_batch = model.int8  # one scale covers the activations of a whole batch
 
-    def scores(self, batch: Batch, candidates_only: bool = False) -> Scores:
-        arrays = self._session.run(None, {name: getattr(batch, name) for name in self._inputs})
+    def scores(self, batch: Batch, candidates_only: bool = False) -> NamedScores:
+        arrays = self._session.run(None, {name: _input(batch, name) for name in self._inputs})
         return dict(zip(self._outputs, arrays, strict=True))
 
     def transitions(self) -> Floats:
         return self._transitions
+
+
+def _input(batch: Batch, name: str) -> Any:
+    if name == "shapes":  # a graph of format 1 takes its one word feature, or zeros if it has none
+        return batch.features.sum(axis=2)
+    return getattr(batch, name)

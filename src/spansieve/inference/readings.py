@@ -1,15 +1,14 @@
 """The best few readings of a whole document."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from spansieve.core.document import Document, Entity
-from spansieve.inference.decoders.base import Spans
-from spansieve.inference.pipeline import Prediction, Scored, one_by_one
+from spansieve.core.document import Entity
+from spansieve.inference.decoders.base import Decoder, NamedScores, Spans, only_length
 
 MAX_READINGS = 1000
 _PATHS_PER_READING = 64  # how far to look when hiding labels makes paths look alike
@@ -23,34 +22,33 @@ class Reading:
     log_odds: float
 
 
-def best_readings(prediction: Prediction, document: Document, count: int) -> list[Reading]:
-    """Sentences are independent, so the document's best readings are the best sums of theirs."""
-    work = prediction.start(document)
+def best_readings(sentences: Iterable[Sequence[Reading]], forced: Sequence[Entity], count: int) -> list[Reading]:
+    """Merge the sentences' readings. They are independent, so the document's best are the best sums of theirs."""
     # Each partial reading is its log-odds and a linked list of choices, which keeps the merge linear.
     best: list[tuple[float, Any]] = [(0.0, None)]
-    for batch in prediction.score([work]):
-        for sentence in one_by_one(batch):
-            choices = _sentence_readings(prediction, sentence, count)
-            sums = (
-                (total + choice.log_odds, (choice, earlier))
-                for rank, (total, earlier) in enumerate(best, 1)
-                for choice in choices[: count // rank]
-            )
-            best = heapq.nlargest(count, sums, key=lambda partial: partial[0])
-    return [Reading(sorted([*_entities(choices), *work.constraints.forced]), total) for total, choices in best]
+    for choices in sentences:
+        sums = (
+            (total + choice.log_odds, (choice, earlier))
+            for rank, (total, earlier) in enumerate(best, 1)
+            for choice in choices[: count // rank]
+        )
+        best = heapq.nlargest(count, sums, key=lambda partial: partial[0])
+    return [Reading(sorted([*_entities(choices), *forced]), total) for total, choices in best]
 
 
-def _sentence_readings(prediction: Prediction, sentence: Scored, count: int) -> list[Reading]:
-    _, likely = sentence.decoder.decode(sentence.scores, sentence.lengths, 1e-12)
+def sentence_readings(
+    decoder: Decoder, scores: NamedScores, count: int, entities_of: Callable[[Spans], list[Entity]]
+) -> list[Reading]:
+    """The best distinct readings of a batch of one sentence."""
+    _, likely = decoder.decode(scores, only_length(scores), 1e-12)
     assert likely is not None
-    chance_of = dict(zip(map(tuple, likely.cells[:, 1:].tolist()), likely.chances.tolist(), strict=True))
+    marginal_of = dict(zip(map(tuple, likely.cells[:, 1:].tolist()), likely.marginals.tolist(), strict=True))
     for wanted in (count, count * _PATHS_PER_READING):
         readings: dict[frozenset[Entity], Reading] = {}
-        paths = sentence.decoder.paths(sentence.scores, wanted)
+        paths = decoder.paths(scores, wanted)
         for spans, log_odds in paths:
-            chances = np.array([chance_of.get(tuple(span), 0.0) for span in spans.tolist()])
-            cells = np.column_stack([np.zeros(len(spans), np.int64), spans])
-            entities = [entity for _, entity in prediction.entities(sentence, Spans(cells, chances))]
+            marginals = np.array([marginal_of.get(tuple(span), 0.0) for span in spans.tolist()])
+            entities = entities_of(Spans(np.column_stack([np.zeros(len(spans), np.int64), spans]), marginals))
             readings.setdefault(frozenset(entities), Reading(entities, float(log_odds)))
         if len(readings) >= count or len(paths) < wanted:
             break

@@ -1,47 +1,80 @@
 """A loaded model, as its users see it."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, overload
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Unpack, overload
 
 from spansieve import evaluation, formats
 from spansieve.core.display import Entities, EntitiesOfTexts
 from spansieve.core.document import Document, Entity, join_words
 from spansieve.core.errors import InputError, quote
-from spansieve.inference.constraints import FORBIDDEN, FORCED
-from spansieve.inference.pipeline import Prediction
-from spansieve.inference.readings import MAX_READINGS, Reading, best_readings
-from spansieve.inference.scoring import Backend
-from spansieve.options.prediction import PredictOptions
-from spansieve.options.reading import ReadOptions
-from spansieve.storage.config import ModelConfig
-from spansieve.text.pieces import PieceTokenizer
+from spansieve.inference.constraints import FORBIDDEN, FORCED, Query, checked_query
+from spansieve.inference.pipeline import LoadedModel, Pipeline, Prediction
+from spansieve.inference.readings import MAX_READINGS, Reading
+from spansieve.options.prediction import PredictKeywords, PredictOptions
+from spansieve.options.reading import ReadKeywords, ReadOptions
+
+# Each is (start, end, label) in characters, as a sequence, a mapping or an entity.
+GivenSpans = Iterable[Sequence[Any] | Mapping[str, Any] | Entity] | None
+SpansOfTexts = Iterable[GivenSpans] | None
+
+
+class EvaluateKeywords(PredictKeywords, ReadKeywords, total=False):
+    pass
 
 
 class Recognizer:
     """Finds entities. Get one from `spansieve.load` or `spansieve.train`.
 
-    Every method takes the options of the `predict` command as keywords: `threshold`, `labels`, `decoder`, `nested`,
-    `context` and `look_ahead`.
+    Every method takes the options of the `predict` command as keywords.
     """
 
-    def __init__(self, config: ModelConfig, tokenizer: PieceTokenizer, backend: Backend) -> None:
-        self._config, self._tokenizer, self._backend = config, tokenizer, backend
+    def __init__(self, model: LoadedModel) -> None:
+        self._model = model
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return self._config.labels
+        return self._model.config.labels
 
     @overload
-    def predict(self, text: str, **options: Any) -> list[Entity]: ...
+    def predict(  # type: ignore[overload-overlap]  # a string is an iterable of strings too
+        self, text: str, *, force: GivenSpans = None, forbid: GivenSpans = None, **options: Unpack[PredictKeywords]
+    ) -> list[Entity]: ...
     @overload
-    def predict(self, text: Iterable[str], **options: Any) -> list[list[Entity]]: ...
+    def predict(
+        self,
+        text: Iterable[str],
+        *,
+        force: SpansOfTexts = None,
+        forbid: SpansOfTexts = None,
+        **options: Unpack[PredictKeywords],
+    ) -> list[list[Entity]]: ...
     @overload
-    def predict(self, *, words: Sequence[str], **options: Any) -> list[Entity]: ...
+    def predict(  # type: ignore[overload-overlap]
+        self,
+        *,
+        words: Sequence[str],
+        force: GivenSpans = None,
+        forbid: GivenSpans = None,
+        **options: Unpack[PredictKeywords],
+    ) -> list[Entity]: ...
     @overload
-    def predict(self, *, words: Sequence[Sequence[str]], **options: Any) -> list[list[Entity]]: ...
+    def predict(
+        self,
+        *,
+        words: Sequence[Sequence[str]],
+        force: SpansOfTexts = None,
+        forbid: SpansOfTexts = None,
+        **options: Unpack[PredictKeywords],
+    ) -> list[list[Entity]]: ...
 
     def predict(
-        self, text: Any = None, *, words: Any = None, force: Any = None, forbid: Any = None, **options: Any
+        self,
+        text: Any = None,
+        *,
+        words: Any = None,
+        force: Any = None,
+        forbid: Any = None,
+        **options: Unpack[PredictKeywords],
     ) -> list[Entity] | list[list[Entity]]:
         """The entities of a text, by start; or a list of them for each of several independent texts.
 
@@ -49,48 +82,52 @@ class Recognizer:
         words joined by single spaces. `force` and `forbid` take `(start, end, label)` in characters, with a list
         for each text if there are several; a forbidden span may leave out its label.
         """
-        documents, is_single = _documents(text, words, force, forbid)
-        results = EntitiesOfTexts(Entities(each.entities, each.text) for each in self.annotate(documents, **options))
+        queries, is_single = _queries(text, words, force, forbid)
+        documents = map(Prediction.annotated, self._pipeline(options).run(queries))
+        results = EntitiesOfTexts(Entities(document.entities, document.text) for document in documents)
         return results[0] if is_single else results
 
-    def annotate(self, documents: Iterable[Document | str], **options: Any) -> Iterator[Document]:
+    def annotate(self, documents: Iterable[Document | str], **options: Unpack[PredictKeywords]) -> Iterator[Document]:
         """Yield each document with the predicted entities in place of its own: in order, in bounded memory."""
         if isinstance(documents, str | Document):
             raise InputError("annotate takes several documents. Put this one in a list, or call predict.")
-        return self._prediction(options).annotate(
-            document if isinstance(document, Document) else Document(document) for document in documents
-        )
+        queries = (checked_query(each if isinstance(each, Document) else Document(each)) for each in documents)
+        return (prediction.annotated() for prediction in self._pipeline(options).run(queries))
 
     def readings(
-        self, text: str | Document | None = None, k: int = 5, *, words: Any = None, force: Any = None,
-        forbid: Any = None, **options: Any,
-    ) -> list[Reading]:  # fmt: skip
+        self,
+        text: str | Document | None = None,
+        k: int = 5,
+        *,
+        words: Sequence[str] | None = None,
+        force: GivenSpans = None,
+        forbid: GivenSpans = None,
+        **options: Unpack[PredictKeywords],
+    ) -> list[Reading]:
         """Up to `k` different ways to tag one text, best first. The first is what `predict` gives."""
         if not isinstance(k, int) or not 1 <= k <= MAX_READINGS:
             raise InputError(f"The number of readings is {quote(k)}. Give a whole number from 1 to {MAX_READINGS}.")
         if options.get("threshold") is not None:
             raise InputError("Readings are whole answers, which a threshold would cut up. Leave the threshold out.")
-        documents, is_single = ([text], True) if isinstance(text, Document) else _documents(text, words, force, forbid)
+        queries, is_single = (
+            ([checked_query(text)], True) if isinstance(text, Document) else _queries(text, words, force, forbid)
+        )
         if not is_single:
             raise InputError("readings takes one text. Call it for each.")
-        return best_readings(self._prediction(options), documents[0], k)
+        return next(self._pipeline(options).run(queries, readings=k)).readings
 
-    def evaluate(self, gold: Any, **options: Any) -> evaluation.Evaluation:
+    def evaluate(self, gold: formats.Data, **options: Unpack[EvaluateKeywords]) -> evaluation.Evaluation:
         """Score the model on labelled data: whatever `spansieve.read` takes, with its options."""
-        documents = list(formats.read(gold, **ReadOptions.take(options)))
-        return evaluation.score(documents, self.annotate(documents, **options))
+        rest: dict[str, Any] = dict(options)
+        documents = list(formats.read(gold, **ReadOptions.take(rest)))
+        return evaluation.score(documents, self.annotate(documents, **rest))
 
-    def _prediction(self, options: dict[str, Any]) -> Prediction:
-        return Prediction(self._config, self._tokenizer, self._backend, PredictOptions.of(options))
-
-
-def parts_of(model: Recognizer) -> tuple[ModelConfig, PieceTokenizer, Backend]:
-    """For spansieve's own use: as methods they would be public."""
-    return model._config, model._tokenizer, model._backend
+    def _pipeline(self, options: Mapping[str, Any]) -> Pipeline:
+        return self._model.pipeline(PredictOptions.of(options))
 
 
-def _documents(text: Any, words: Any, force: Any, forbid: Any) -> tuple[list[Document], bool]:
-    """The documents that `predict`'s arguments stand for, and whether they were given as a single one."""
+def _queries(text: Any, words: Any, force: Any, forbid: Any) -> tuple[list[Query], bool]:
+    """The queries that `predict`'s arguments stand for, and whether they were given as a single one."""
     if (text is None) == (words is None):
         raise InputError("Give either a text, or words=[...] for a sentence that is already split.")
     given = text if words is None else words
@@ -99,16 +136,18 @@ def _documents(text: Any, words: Any, force: Any, forbid: Any) -> tuple[list[Doc
     given = given if isinstance(given, str) else list(given)
     is_single = isinstance(given, str) if words is None else all(isinstance(word, str) for word in given)
     items: Any = [given] if is_single else given
-    extras: list[dict[str, Any]] = [{} for _ in items]
-    for key, spans in ((FORCED, force), (FORBIDDEN, forbid)):
-        if spans is not None:
-            lists = [spans] if is_single else list(spans)
-            if len(lists) != len(items):
-                raise InputError(f"There are {len(items)} texts and {len(lists)} lists of {key}. Give one for each.")
-            for extra, own in zip(extras, lists, strict=True):
-                extra[key] = list(own or ())
+
+    def for_each_text(spans: Any, key: str) -> list[list[Any]]:
+        lists = [None] * len(items) if spans is None else [spans] if is_single else list(spans)
+        if len(lists) != len(items):
+            raise InputError(f"There are {len(items)} texts and {len(lists)} lists of {key}. Give one for each.")
+        return [list(own or ()) for own in lists]
+
     make = Document if words is None else _from_words
-    return [make(item, id=index, extra=extras[index]) for index, item in enumerate(items)], is_single
+    documents = [make(item, id=index) for index, item in enumerate(items)]
+    return list(
+        map(checked_query, documents, for_each_text(force, FORCED), for_each_text(forbid, FORBIDDEN))
+    ), is_single
 
 
 def _from_words(words: Any, **fields: Any) -> Document:

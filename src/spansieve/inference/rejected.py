@@ -3,25 +3,19 @@
 from bisect import bisect_left
 from itertools import accumulate
 
-from spansieve.core.document import Document, Entity
+from spansieve.core.document import Entity
 from spansieve.inference.pipeline import Prediction
 
-LEAST_CHANCE = 0.02
+REJECTED_FLOOR = 0.02
 
 
-def with_rivals(prediction: Prediction, document: Document) -> tuple[list[Entity], list[Entity]]:
-    """A document's entities, and the other spans that overlap one of them and have a fair chance themselves."""
-    work, likely = prediction.start(document), set()
-    for batch in prediction.score([work]):
-        prediction.decode(batch)
-        spans = batch.decoder.decode(batch.scores, batch.lengths, LEAST_CHANCE).likely
-        assert spans is not None
-        likely |= {entity for _, entity in prediction.entities(batch, spans)}
-    entities = sorted(work.entities)
+def rejected_spans(prediction: Prediction) -> list[Entity]:
+    """The likely spans that overlap an entity and are not one themselves."""
+    entities = sorted(prediction.entities)
     chosen = {(entity.start, entity.end, entity.label) for entity in entities}
     starts, reach = [entity.start for entity in entities], [0, *accumulate((entity.end for entity in entities), max)]
-    return entities, sorted(
+    return sorted(
         span
-        for span in likely
+        for span, _ in prediction.likely
         if (span.start, span.end, span.label) not in chosen and reach[bisect_left(starts, span.end)] > span.start
     )

@@ -24,7 +24,7 @@ def save_predictions(
     job: Mapping[str, Any],
     resume: bool,
 ) -> None:
-    """`out` is replaced only once every document is done. Until then the records are in a folder beside it."""
+    """Tag into `out`, which is replaced only once every document is done. A journal beside it holds them."""
     out = out.resolve()
     journal = Journal(out.with_name(out.name + PARTIAL_SUFFIX))
     if not resume and journal.size >= WORTH_KEEPING_BYTES:

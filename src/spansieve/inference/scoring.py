@@ -8,7 +8,7 @@ import numpy as np
 
 from spansieve.core.document import Range
 from spansieve.core.errors import NotFiniteError
-from spansieve.inference.decoders.base import Floats, Integers, Scores
+from spansieve.inference.decoders.base import Floats, Integers, NamedScores
 from spansieve.text.batches import Batch, Batching, group_by_length, make_batch
 from spansieve.text.windows import PASSAGE_WORDS, DocumentPieces
 
@@ -19,15 +19,15 @@ class Backend(Protocol):
     batching: Batching
     depends_on_batch: bool  # whether batch neighbours change a sentence's scores by more than rounding
 
-    def scores(self, batch: Batch, candidates_only: bool = False) -> Scores:
-        """With `candidates_only`, a span that the filter rejects need only have scores that say so."""
+    def scores(self, batch: Batch, candidates_only: bool = False) -> NamedScores:
+        """Score a batch. With `candidates_only`, a span that the filter rejects need only have scores that say so."""
 
     def transitions(self) -> Floats: ...
 
 
 def score_sentences(
     backend: Backend, sentences: Sequence[tuple[DocumentPieces, Range]], max_width: int, candidates_only: bool
-) -> Iterator[tuple[list[int], Scores, Integers]]:
+) -> Iterator[tuple[list[int], NamedScores, Integers]]:
     """Batches of whole sentences, in any order: their indices, their scores and their lengths."""
     network = partial(_checked_scores, backend, candidates_only=candidates_only)
     short, passages = [], []
@@ -42,7 +42,9 @@ def score_sentences(
         yield [short[member] for member in group], network(batch), batch.lengths
 
 
-def _score_long(network: Callable[[Batch], Scores], pieces: DocumentPieces, sentence: Range, max_width: int) -> Scores:
+def _score_long(
+    network: Callable[[Batch], NamedScores], pieces: DocumentPieces, sentence: Range, max_width: int
+) -> NamedScores:
     """Join the passages' scores, so that one decode runs across them. Every span lies whole in its start's passage."""
     first, last = sentence
     joined: dict[str, Floats] = {}
@@ -56,8 +58,8 @@ def _score_long(network: Callable[[Batch], Scores], pieces: DocumentPieces, sent
     return joined
 
 
-def _checked_scores(backend: Backend, batch: Batch, candidates_only: bool) -> Scores:
-    """NaN would decode as "no entities", which looks like an answer."""
+def _checked_scores(backend: Backend, batch: Batch, candidates_only: bool) -> NamedScores:
+    """Score a batch, refusing NaN: it would decode as "no entities", which looks like an answer."""
     scores = backend.scores(batch, candidates_only)
     if not all(array.max() < np.inf for array in scores.values()):
         raise NotFiniteError(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 
 from spansieve.core.errors import InputError, quote
-from spansieve.options.prediction import RunOptions
+from spansieve.options.prediction import HardwareOptions
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Hardware:
         return torch.autocast(self.device.type, self.precision, enabled=self.precision != torch.float32)
 
 
-def choose_hardware(options: RunOptions) -> Hardware:
+def choose_hardware(options: HardwareOptions) -> Hardware:
     if options.threads is not None:
         torch.set_num_threads(options.threads)
     try:

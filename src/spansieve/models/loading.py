@@ -1,36 +1,58 @@
-"""Stored models as recognisers that run on torch."""
+"""Opening a model of any kind. torch is imported only once the files have been checked, and never for an export."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import torch
+from spansieve.inference.onnx_backend import OnnxBackend
+from spansieve.inference.pipeline import LoadedModel
+from spansieve.options.prediction import HardwareOptions
+from spansieve.storage import export_folder, model_folder
+from spansieve.storage.config import CONFIG
+from spansieve.storage.hub import Source
+from spansieve.storage.integrity import reporting_damage
+from spansieve.storage.sources import is_export
+from spansieve.storage.tagger import Tagger, read_tagger
 
-from spansieve.inference.recognizer import Recognizer
-from spansieve.models.encoders.transformer import empty_encoder, load_tagger, load_tokenizer
-from spansieve.models.hardware import Hardware, choose_hardware
-from spansieve.models.heads.tagger import TaggerHead
-from spansieve.models.network import Network
-from spansieve.options.prediction import RunOptions
-from spansieve.storage import model_folder
-from spansieve.storage.tagger import Tagger
-
-
-def recognizer_from_folder(path: Path, stored: model_folder.StoredModel, options: RunOptions) -> Recognizer:
-    return Recognizer(stored.config, stored.tokenizer, restore_network(path, stored, choose_hardware(options)))
+if TYPE_CHECKING:
+    from spansieve.models.network import Network
 
 
-def recognizer_from_tagger(tagger: Tagger, options: RunOptions) -> Recognizer:
+def load_model(source: Source, options: HardwareOptions) -> LoadedModel:
+    if source.find(CONFIG) is None:
+        return _load_tagger(read_tagger(source), options)
+    if is_export(source):
+        export = export_folder.read_export(source.folder(export_folder.FILES))
+        return LoadedModel(export.config, export.tokenizer, OnnxBackend(export, options))
+    return load_trained(source.folder(model_folder.FILES), options)[0]
+
+
+def load_trained(folder: Path, options: HardwareOptions) -> tuple[LoadedModel, "Network"]:
+    """Open a model folder, and give its back end as the torch network that it is."""
+    stored = model_folder.read_model(folder)
+    import torch
+
+    from spansieve.models.encoders import encoder_class
+    from spansieve.models.hardware import choose_hardware
+    from spansieve.models.network import Network
+
+    config, hardware = stored.config, choose_hardware(options)
+    with reporting_damage(folder / model_folder.ENCODER):
+        encoder = encoder_class(config.spec.encoder_kind).empty(stored.encoder)
+    with reporting_damage(folder):  # the spec may have been edited, and format 1 does not bind its files
+        if stored.tokenizer.size > encoder.vocabulary_size or config.spec.window > encoder.limit:
+            raise ValueError("its tokenizer or window is larger than its encoder")
+        network = Network.build(encoder, config, hardware)
+        network.load_state_dict({name: torch.from_numpy(array) for name, array in stored.weights.items()})
+    return LoadedModel(config, stored.tokenizer, network), network
+
+
+def _load_tagger(tagger: Tagger, options: HardwareOptions) -> LoadedModel:
+    from spansieve.models.encoders.transformer import load_tagger, load_tokenizer
+    from spansieve.models.hardware import choose_hardware
+    from spansieve.models.heads.tagger import TaggerHead
+    from spansieve.models.network import Network
+
     hardware, encoder = choose_hardware(options), load_tagger(tagger.source)
     config = tagger.config(encoder.limit)
-    network = Network(encoder, TaggerHead(tagger, config), hardware, config.settings)
-    return Recognizer(config, load_tokenizer(tagger.source), network)
-
-
-def restore_network(path: Path, stored: model_folder.StoredModel, hardware: Hardware) -> Network:
-    with model_folder.reading(path / model_folder.ENCODER):
-        encoder = empty_encoder(stored.encoder)
-    with model_folder.reading(path):  # each file is whole, but they may not belong together
-        if stored.tokenizer.size > encoder.vocabulary_size or stored.config.window > encoder.limit:
-            raise ValueError("its tokenizer or window is larger than its encoder")
-        network = Network.build(encoder, stored.config, hardware)
-        network.load_state_dict({name: torch.from_numpy(array) for name, array in stored.weights.items()})
-    return network
+    network = Network(encoder, TaggerHead(tagger, config), config, hardware)
+    return LoadedModel(config, load_tokenizer(tagger.source), network)

@@ -5,14 +5,13 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from spansieve.inference.decoders.base import Floats, Scores
-from spansieve.models.encoders.transformer import Encoder
-from spansieve.models.features import WordShapes
+from spansieve.inference.decoders.base import Floats, NamedScores
+from spansieve.models.encoders.base import Encoder
+from spansieve.models.features import FeatureVectors
 from spansieve.models.hardware import Hardware
-from spansieve.models.heads import HEADS
+from spansieve.models.heads import head_class
 from spansieve.models.heads.base import Head, Outputs
 from spansieve.models.to_host import candidate_scores
-from spansieve.options.settings import Settings
 from spansieve.storage.config import ModelConfig
 from spansieve.storage.tensors import Tensors
 from spansieve.text.batches import Batch, Batching, make_batch
@@ -22,31 +21,35 @@ from spansieve.text.windows import Passage
 class Network(nn.Module):
     depends_on_batch = False
 
-    def __init__(self, encoder: Encoder, head: Head, hardware: Hardware, settings: Settings) -> None:
+    def __init__(
+        self, encoder: Encoder, head: Head, config: ModelConfig, hardware: Hardware, dropout: float = 0
+    ) -> None:
         super().__init__()
         self.encoder, self.head, self.hardware = encoder, head, hardware
         self.batching = Batching(packs=encoder.packs)
-        self.dropout = nn.Dropout(settings.dropout)
-        self.shapes = WordShapes(encoder.size) if settings.word_shape else None
+        self.dropout = nn.Dropout(dropout)
+        self.features = nn.ModuleDict(
+            {name: FeatureVectors(each.size, encoder.size) for name, each in config.features.items()}
+        )
         self._cache: dict[Passage, Tensor] | None = None
         self.to(hardware.device).eval()
 
     @classmethod
-    def build(cls, encoder: Encoder, config: ModelConfig, hardware: Hardware) -> Self:
-        return cls(encoder, HEADS[config.settings.model](encoder.size, config), hardware, config.settings)
+    def build(cls, encoder: Encoder, config: ModelConfig, hardware: Hardware, dropout: float = 0) -> Self:
+        return cls(encoder, head_class(config.spec.model)(encoder.size, config), config, hardware, dropout)
 
     def forward(self, batch: Batch) -> Outputs:
-        return self.score_words(self.word_vectors(batch), torch.from_numpy(batch.shapes).to(self.hardware.device))
+        return self.score_words(self.word_vectors(batch), torch.from_numpy(batch.features).to(self.hardware.device))
 
-    def score_words(self, words: Tensor, shapes: Tensor) -> Outputs:
-        if self.shapes is not None:
-            words = words + self.shapes(shapes)
+    def score_words(self, words: Tensor, features: Tensor) -> Outputs:
+        for column, vectors in enumerate(self.features.values()):
+            words = words + vectors(features[..., column])
         with torch.autocast(self.hardware.device.type, enabled=False):
             outputs: Outputs = self.head(self.dropout(words))
         return outputs
 
     def word_vectors(self, batch: Batch) -> Tensor:
-        """(B, N, d), each taken at the word's first piece."""
+        """(B, N, d), from the encoder or from the cache."""
         if self._cache is None:
             return self._encode(batch)
         if new := [passage for passage in batch.passages if passage not in self._cache]:
@@ -61,11 +64,11 @@ class Network(nn.Module):
 
     def encode(self, pieces: Tensor, mask: Tensor, firsts: Tensor) -> Tensor:
         with self.hardware.autocast():
-            vectors: Tensor = self.encoder(pieces, mask)
-        return vectors.flatten(0, 1).index_select(0, firsts.flatten()).view(*firsts.shape, -1).float()
+            vectors: Tensor = self.encoder(pieces, mask, firsts)
+        return vectors.float()
 
     def freeze_encoder(self, cache: dict[Passage, Tensor]) -> None:
-        """From now on each passage is encoded once, without dropout, and kept in the cache."""
+        """Encode each passage once from now on, without dropout, and keep it in the cache."""
         self.encoder.requires_grad_(False)
         self._cache = cache
 
@@ -74,7 +77,7 @@ class Network(nn.Module):
         self.encoder.train(mode and self._cache is None and self.dropout.p > 0)
         return self
 
-    def scores(self, batch: Batch, candidates_only: bool = False) -> Scores:
+    def scores(self, batch: Batch, candidates_only: bool = False) -> NamedScores:
         with torch.inference_mode():
             outputs = {name: tensor for name, tensor in self(batch).items() if name in self.head.decoded}
             if candidates_only and "local" in outputs and self.hardware.device.type != "cpu":

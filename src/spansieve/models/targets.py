@@ -34,7 +34,7 @@ class Annotation:
 class SpanTargets:
     gold: Tensor  # (B, N, K): each span's gold label, or 0
     allowed: Tensor  # (B, N, K, C); past a row's end every label is allowed, which costs nothing
-    likely: Tensor | None  # (B, N, K, C): a teacher's chances; the rest of the target goes to what is allowed
+    likely: Tensor | None  # (B, N, K, C): a teacher's probabilities; the rest of the target goes to what is allowed
 
 
 def span_targets(annotations: Sequence[Annotation], max_width: int, device: torch.device) -> SpanTargets:
@@ -55,8 +55,8 @@ def span_targets(annotations: Sequence[Annotation], max_width: int, device: torc
             allowed[row, start, end - start - 1] = False
         for start, end, label in annotation.certain:  # a second label on one span is allowed as well
             allowed[row, start, end - start - 1, label] = True
-    cells = [((row, a, b - a - 1, label), chance) for row, (a, b, label), chance in _likely(annotations)]
-    likely = _chances(allowed.shape, cells, device)
+    cells = [((row, a, b - a - 1, label), probability) for row, (a, b, label), probability in _likely(annotations)]
+    likely = _probabilities(allowed.shape, cells, device)
     return SpanTargets(torch.from_numpy(gold).to(device), torch.from_numpy(allowed).to(device), likely)
 
 
@@ -73,29 +73,29 @@ def tag_targets(annotations: Sequence[Annotation], tags: TagSet, device: torch.d
 
 
 def likely_tags(annotations: Sequence[Annotation], tags: TagSet, device: torch.device) -> Tensor | None:
-    """(B, N, tags): a tag's chance is the sum of those of the spans that would give it to the word."""
+    """(B, N, tags): a tag's probability is the sum of those of the spans that would give it to the word."""
     cells = [
-        ((row, word, tag), chance)
-        for row, (start, end, label), chance in _likely(annotations)
+        ((row, word, tag), probability)
+        for row, (start, end, label), probability in _likely(annotations)
         for word, tag in enumerate(tags.tags(label, end - start), start)
     ]
-    return _chances((len(annotations), max(len(each.unknown) for each in annotations), tags.size), cells, device)
+    return _probabilities((len(annotations), max(len(each.unknown) for each in annotations), tags.size), cells, device)
 
 
 def _likely(annotations: Sequence[Annotation]) -> list[tuple[int, LabelledSpan, float]]:
     return [(row, *item) for row, each in enumerate(annotations) for item in (each.likely or {}).items()]
 
 
-def _chances(
+def _probabilities(
     shape: tuple[int, ...], cells: Sequence[tuple[tuple[int, ...], float]], device: torch.device
 ) -> Tensor | None:
     if not cells:
         return None
-    chances = np.zeros(shape, np.float32)
-    for cell, chance in cells:
-        chances[cell] += chance
+    probabilities = np.zeros(shape, np.float32)
+    for cell, probability in cells:
+        probabilities[cell] += probability
     # A teacher that scores each span alone can give one word more than 1 in all.
-    return torch.from_numpy(chances / np.maximum(chances.sum(-1, keepdims=True), 1)).to(device)
+    return torch.from_numpy(probabilities / np.maximum(probabilities.sum(-1, keepdims=True), 1)).to(device)
 
 
 def outermost(spans: Sequence[tuple[int, int, Label]]) -> list[tuple[int, int, Label]]:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from spansieve.inference.decoders.base import Scores
+from spansieve.inference.decoders.base import NamedScores
 from spansieve.models.heads.base import Outputs
 
 _REJECTED = -1e4
 
 
-def candidate_scores(outputs: Outputs) -> Scores:
-    """The same arrays, but only the candidates' cells are copied. In the others, null simply wins."""
+def candidate_scores(outputs: Outputs) -> NamedScores:
+    """Copy only the candidates' cells to the host. In the others, null simply wins."""
     local = outputs["local"]
     places = (~(local[..., 0] > local[..., 1:].amax(-1))).nonzero()  # written so that NaN is copied, and noticed
     on_host = tuple(places.cpu().numpy().T)

@@ -3,7 +3,7 @@
 import math
 import operator
 import types
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from typing import Any, Self, TypeVar, get_args, get_origin
 
@@ -20,7 +20,7 @@ _BOUNDS: dict[str, Callable[[Any, Any], bool]] = {
 _KIND_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text", tuple: "a list of names"}
 
 
-def option(default: T, help: str, *, choices: tuple[str, ...] = (), **bounds: float) -> T:
+def option(default: T, help: str, *, choices: Collection[str] = (), **bounds: float) -> T:
     """A field of type bool, int, float, str or tuple[str, ...], each with or without None."""
     return field(default=default, metadata={"help": help, "choices": choices, "bounds": bounds})
 
@@ -34,6 +34,12 @@ def kind_of(declared: Field[Any]) -> type:
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def check_names(names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"There is no option {quote(name)}. {suggest(name, known)}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,10 +58,8 @@ class Options:
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
-        """Refuses names that are not options of this group."""
-        for name in values:
-            if name not in cls.names():
-                raise InputError(f"There is no option {quote(name)}. {suggest(name, cls.names())}")
+        """Build the group, refusing names that are not its options."""
+        check_names(values, cls.names())
         return cls(**values)
 
     @classmethod

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from spansieve.options.base import Options, option
+from spansieve.options.prediction import HardwareKeywords, PredictKeywords
+from spansieve.options.reading import ReadKeywords
 
 TOKEN_VARIABLE = "SPANSIEVE_TOKEN"
 
@@ -12,6 +14,12 @@ class ExportOptions(Options):
     int8: bool = option(False, "Quantise the encoder: faster on a CPU, at a small loss that is measured.")
     tolerance: float = option(1.0, "The most points of dev F1 that --int8 may cost.", at_least=0)
     overwrite: bool = option(False, "Replace the export in the output folder.")
+
+
+class ExportKeywords(ReadKeywords, total=False):
+    int8: bool
+    tolerance: float
+    overwrite: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,3 +37,9 @@ class CorpusOptions(Options):
     workers: int | None = option(None, "Copies of the model, each with --threads. Default: all that fit.", at_least=1)
     address: str | None = option(None, "A running Ray cluster, or auto. Default: start one on this machine.")
     text_column: str | None = option(None, "The key or column of the text.")
+
+
+class CorpusKeywords(HardwareKeywords, PredictKeywords, total=False):
+    workers: int | None
+    address: str | None
+    text_column: str | None

@@ -1,16 +1,17 @@
 """Options for running a model. None of them is saved with it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import TypedDict
 
 from spansieve.core.errors import InputError, quote, suggest
 from spansieve.options.base import Options, option
-from spansieve.options.settings import DECODERS
+from spansieve.options.models import DECODERS
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunOptions(Options):
+class HardwareOptions(Options):
     device: str | None = option(None, "cpu, cuda, cuda:1 or mps. Default: cuda if there is one, else cpu.")
     threads: int | None = option(None, "CPU threads for the network. Default: one a core.", at_least=1)
     precision: str | None = option(
@@ -20,8 +21,14 @@ class RunOptions(Options):
     )
 
 
+class HardwareKeywords(TypedDict, total=False):
+    device: str | None
+    threads: int | None
+    precision: str | None
+
+
 def usable_cores() -> int:
-    """Fewer than the machine has, under `taskset` or in a container that is bound to some."""
+    """Count the cores that this process may use: fewer than the machine has under `taskset` or in a container."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -46,3 +53,12 @@ class PredictOptions(Options):
         for label in self.labels or ():
             if label not in known:
                 raise InputError(f"The model has no label {quote(label)}. {suggest(label, known)}")
+
+
+class PredictKeywords(TypedDict, total=False):
+    threshold: float | None
+    labels: Collection[str] | None
+    decoder: str | None
+    nested: bool | None
+    context: int | None
+    look_ahead: int

@@ -1,7 +1,6 @@
-"""The model card."""
+"""Model cards."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from spansieve.core.escaping import for_markdown, markdown_table
@@ -10,19 +9,20 @@ from spansieve.storage.config import ModelConfig
 
 
 def model_card(config: ModelConfig, dev: Evaluation) -> str:
-    settings, facts = config.settings, config.training
+    spec, facts = config.spec, config.training
+    encoder = for_markdown(config.recipe["encoder"])
     rows = [*((for_markdown(label), scores) for label, scores in dev.labels.items()), ("**All**", dev.micro)]
     results = [[name, *(f"{100 * each:.1f}" for each in (row.precision, row.recall, row.f1))] for name, row in rows]
-    values = [[f"`{name}`", for_markdown(str(value))] for name, value in asdict(settings).items()]
+    values = [[f"`{name}`", for_markdown(str(value))] for name, value in config.settings.items()]
     return f"""---
 library_name: spansieve
 pipeline_tag: token-classification
-tags: [named-entity-recognition, {settings.model}]
+tags: [named-entity-recognition, {spec.model}]
 ---
 
 # A spansieve entity recogniser
 
-A `{settings.model}` model on {for_markdown(settings.encoder)}. It finds: {", ".join(map(for_markdown, config.labels))}.
+A `{spec.model}` model on {encoder}. It finds: {", ".join(map(for_markdown, config.labels))}.
 
 ```python
 import spansieve
@@ -35,7 +35,7 @@ model.predict("Your text.")
 
 It was trained on {facts["sentences"]:,} sentences with {facts["entities"]:,} entities. These exact-match scores
 are from epoch {facts["epoch"]}, on the dev set that chose that epoch, so expect somewhat lower ones on new text.
-The entities' scores are calibrated on the same set, and hold for text like it.{_teaching(facts)}
+The entities' scores are calibrated on the same set, and hold for text like it.{_distillation_note(facts)}
 
 {markdown_table(["Label", "Precision", "Recall", "F1"], results)}
 
@@ -45,9 +45,34 @@ The entities' scores are calibrated on the same set, and hold for text like it.{
 """
 
 
-def _teaching(facts: Mapping[str, Any]) -> str:
+def _distillation_note(facts: Mapping[str, Any]) -> str:
     if "teacher" not in facts:
         return ""
-    count, teacher = facts["taught_sentences"], for_markdown(facts["teacher"])
-    caveat = " The dev set is part of those, so the scores show agreement with the teacher." * facts["dev_is_taught"]
+    count, teacher = facts["teacher_labelled_sentences"], for_markdown(facts["teacher"])
+    caveat = (
+        " The dev set is part of those, so the scores show agreement with the teacher."
+        * facts["dev_is_teacher_labelled"]
+    )
     return f"\n\nIt was distilled: {count:,} sentences were model-labelled by {teacher}.{caveat}"
+
+
+def export_card(labels: Sequence[str], int8: bool, report: str) -> str:
+    return f"""---
+library_name: spansieve
+pipeline_tag: token-classification
+tags: [named-entity-recognition, onnx]
+---
+
+# An exported spansieve entity recogniser
+
+It finds: {", ".join(map(for_markdown, labels))}. Its encoder runs in {"int8" if int8 else "float32"}. {report}
+
+It needs neither torch nor transformers. Install `requirements.txt`, and then spansieve with `pip install --no-deps`.
+
+```python
+import spansieve
+
+model = spansieve.load("this-folder")
+model.predict("Your text.")
+```
+"""

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spansieve.core.errors import InputError, quote
+from spansieve.core.files import settled
 
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 _SIGNS_OF_A_MODEL = ("config.json", "spansieve.json")
 
 
 def name_of(model: object) -> str:
-    """Files are what is exported, uploaded or sent to workers, so a loaded model will not do."""
+    """A model's folder or Hub name. A loaded model will not do: files are what is exported, uploaded or sent."""
     if not isinstance(model, str | os.PathLike):
         raise InputError(f"The model is {quote(model)}. Give its folder, or its name on the Hub.")
     return str(os.fspath(model))
@@ -33,7 +34,7 @@ class Source:
         if folder.is_dir():
             if self.revision is not None:
                 raise InputError(f"--revision is {quote(self.revision)}, but {folder} is a folder. Leave it out.")
-            return folder / file if (folder / file).is_file() else None
+            return path if (path := settled(folder) / file).is_file() else None
         if folder.exists() or not HUB_NAME.fullmatch(self.name):
             raise InputError(
                 f"The {self.role} {quote(self.name, 300)} is not a folder. Give a model's folder, or its Hub name."

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 from spansieve.storage import export_folder, model_folder
+from spansieve.storage.config import CONFIG
 from spansieve.storage.hub import Source
 from spansieve.storage.tagger import read_tagger
 
@@ -28,16 +29,14 @@ _TAGGER_FILES = (
 
 
 def is_export(source: Source) -> bool:
-    """Either of its own files will do, so that the loss of the other is reported as such."""
-    return bool(
-        source.find(model_folder.CONFIG) and (source.find(export_folder.MANIFEST) or source.find(export_folder.GRAPH))
-    )
+    """Whether the model is an export. Either of its own files will do, so that the other's loss is reported as such."""
+    return bool(source.find(CONFIG) and (source.find(export_folder.MANIFEST) or source.find(export_folder.GRAPH)))
 
 
 def model_files(source: Source) -> list[Path]:
-    """Those that loading needs, and a spansieve model's card. No checkpoint, log or stray file is among them."""
+    """The files that loading needs, and a spansieve model's card. No checkpoint, log or stray file is among them."""
     names: tuple[str, ...]
-    if source.find(model_folder.CONFIG) is not None:
+    if source.find(CONFIG) is not None:
         names = export_folder.FILES if is_export(source) else model_folder.FILES
     else:
         read_tagger(source)

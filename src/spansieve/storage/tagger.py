@@ -7,10 +7,10 @@ from typing import Any
 from spansieve.core.errors import InputError, quote
 from spansieve.core.tags import split_tag
 from spansieve.core.tagset import TagSet
-from spansieve.options.settings import Settings
-from spansieve.storage.config import ModelConfig
+from spansieve.options.spec import ModelOptions, ModelSpec
+from spansieve.storage.config import CONFIG, ModelConfig
 from spansieve.storage.hub import Source
-from spansieve.storage.model_folder import CONFIG, reading, refuse_pickles
+from spansieve.storage.integrity import refuse_pickles, reporting_damage
 from spansieve.text.splitter import Splitter
 
 # A tagger does not say how its training data was split. These rules were chosen on the CoNLL-2003 dev set.
@@ -26,15 +26,9 @@ class Tagger:
     columns: list[int | None]  # for each of those tags, the checkpoint's output, if it has one
 
     def config(self, encoder_limit: int) -> ModelConfig:
-        settings = Settings(
-            encoder=self.source.name,
-            model="crf",
-            transitions=False,
-            word_shape=False,
-            max_width=1,
-            window=min(_WINDOW, encoder_limit),
-        )
-        return ModelConfig(labels=self.labels, settings=settings, splitter=SPLITTER, scheme=self.tags.scheme)
+        options = ModelOptions(model="crf", transitions=False, max_width=1, window=min(_WINDOW, encoder_limit))
+        spec = ModelSpec.resolved(options, scheme=self.tags.scheme)
+        return ModelConfig(labels=self.labels, spec=spec, splitter=SPLITTER, recipe={"encoder": self.source.name})
 
 
 def read_tagger(source: Source) -> Tagger:
@@ -44,7 +38,7 @@ def read_tagger(source: Source) -> Tagger:
             f"{name} has neither {CONFIG} nor config.json, so it is no model or a damaged one. "
             "If its training was interrupted, finish that with --resume."
         )
-    with reading(path):
+    with reporting_damage(path):
         names: dict[int, Any] = {int(n): tag for n, tag in json.loads(path.read_bytes()).get("id2label", {}).items()}
     if not any(source.find(weights) for weights in ("model.safetensors", "model.safetensors.index.json")):
         refuse_pickles(name, ["pytorch_model.bin"] if source.find("pytorch_model.bin") else [])

@@ -4,7 +4,7 @@ import json
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,17 @@ from safetensors.numpy import save_file
 Tensors = Mapping[str, NDArray[Any]]
 
 
-def write_tensors(path: Path, tensors: Tensors, notes: Mapping[str, Any] | None = None) -> None:
+class TensorFile(NamedTuple):
+    tensors: Tensors
+    notes: dict[str, Any]
+    checksum: int
+
+
+def write_tensors(path: Path, tensors: Tensors, notes: Mapping[str, Any] | None = None) -> int:
+    """Write the tensors, and return their checksum."""
+    checksum = _checksum(tensors)
     # One key, because several would be written in a different order each time.
-    metadata = {"spansieve": json.dumps({"crc32": _checksum(tensors), "notes": notes or {}})}
+    metadata = {"spansieve": json.dumps({"crc32": checksum, "notes": notes or {}})}
     path.touch()
     mode = path.stat().st_mode
     try:
@@ -24,19 +32,21 @@ def write_tensors(path: Path, tensors: Tensors, notes: Mapping[str, Any] | None 
     except SafetensorError as error:  # how it reports a full disk
         raise OSError(str(error)) from error
     path.chmod(mode)  # safetensors would leave the file readable by its owner alone
+    return checksum
 
 
-def read_tensors(path: Path) -> tuple[Tensors, dict[str, Any]]:
-    """The tensors and their notes. Raises ValueError if the file is damaged."""
+def read_tensors(path: Path) -> TensorFile:
+    """Raises ValueError if the file is damaged."""
     try:
         with safe_open(path, "numpy") as file:
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             metadata = json.loads((file.metadata() or {}).get("spansieve", "{}"))
     except SafetensorError as error:
         raise ValueError(str(error)) from error
-    if metadata and metadata["crc32"] != _checksum(tensors):
+    checksum = _checksum(tensors)
+    if metadata and metadata["crc32"] != checksum:
         raise ValueError("its contents do not match its checksum")
-    return tensors, metadata.get("notes", {})
+    return TensorFile(tensors, metadata.get("notes", {}), checksum)
 
 
 def _checksum(tensors: Tensors) -> int:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
 Flags: TypeAlias = NDArray[np.bool_]
-Scores: TypeAlias = NDArray[np.floating[Any]]  # float32 or float64
+ScoreArray: TypeAlias = NDArray[np.floating[Any]]  # float32 or float64
 
 SPAN_AXES = ("batch", "words", "widths", "labels")
 WORD_AXES = ("batch", "words", "tags")
@@ -42,7 +42,7 @@ def integers(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Ints:
     return np.ascontiguousarray(array, dtype=np.int64)
 
 
-def dense_scores(name: str, values: ArrayLike, axes: tuple[str, ...] = SPAN_AXES) -> Scores:
+def dense_scores(name: str, values: ArrayLike, axes: tuple[str, ...] = SPAN_AXES) -> ScoreArray:
     """Large float32 arrays stay as they are: a copy would cost as much as decoding them."""
     array = np.asarray(values)
     if array.ndim != len(axes) or array.shape[-1] == 0 or (array.shape[1] and 0 in array.shape[2:]):
@@ -51,7 +51,7 @@ def dense_scores(name: str, values: ArrayLike, axes: tuple[str, ...] = SPAN_AXES
     return np.ascontiguousarray(array, dtype=np.float32 if array.dtype == np.float32 else np.float64)
 
 
-def row_lengths(values: ArrayLike, scores: Scores) -> Ints:
+def row_lengths(values: ArrayLike, scores: ScoreArray) -> Ints:
     lengths = integers("lengths", values, scores.shape[:1])
     check_range("lengths", lengths, scores.shape[1])
     return lengths

@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from spansieve.structures._arrays import Floats, Ints, Scores
+from spansieve.structures._arrays import Floats, Ints, ScoreArray
 from spansieve.structures._compile import helper, kernel
 from spansieve.structures._lattice import Lattice
 
@@ -22,7 +22,9 @@ def differences(log_z: Floats, gold_scores: Floats) -> Floats:
 
 
 @kernel
-def _path_scores(scores: Scores, transitions: Floats, lengths: Ints, start: Floats, end: Floats, gold: Ints) -> Floats:
+def _path_scores(
+    scores: ScoreArray, transitions: Floats, lengths: Ints, start: Floats, end: Floats, gold: Ints
+) -> Floats:
     totals = np.zeros(len(lengths))
     for row in range(len(lengths)):
         word, previous = 0, -1
@@ -37,7 +39,7 @@ def _path_scores(scores: Scores, transitions: Floats, lengths: Ints, start: Floa
 
 @kernel
 def subtract_paths(
-    scores: Scores, transitions: Floats, start: Floats, end: Floats, lengths: Ints, gold: Ints, seeds: Floats
+    scores: ScoreArray, transitions: Floats, start: Floats, end: Floats, lengths: Ints, gold: Ints, seeds: Floats
 ) -> None:
     """Take the gradient of the sum of the paths' scores times `seeds` off the four gradients given."""
     for row in range(len(lengths)):

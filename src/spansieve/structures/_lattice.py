@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spansieve.structures import _arrays
-from spansieve.structures._arrays import Floats, Ints, Scores
+from spansieve.structures._arrays import Floats, Ints, ScoreArray
 
 
 class Lattice(NamedTuple):
-    scores: Scores  # (B, N, K, C)
+    scores: ScoreArray  # (B, N, K, C)
     transitions: Floats  # (C, C)
     lengths: Ints  # (B,)
     start: Floats  # (C,)

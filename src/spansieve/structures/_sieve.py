@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from spansieve.structures import _arrays, _gold, _paths
 from spansieve.structures import _lanes as lanes
-from spansieve.structures._arrays import Floats, Ints, Scores
+from spansieve.structures._arrays import Floats, Ints, ScoreArray
 from spansieve.structures._compile import helper, kernel
 from spansieve.structures._lanes import LANES
 
@@ -21,7 +21,7 @@ class GlobalLoss(NamedTuple):
 
 def checked(
     filter_scores: ArrayLike, global_scores: ArrayLike, transitions: ArrayLike, lengths: ArrayLike
-) -> tuple[Scores, Scores, Floats, Ints]:
+) -> tuple[ScoreArray, ScoreArray, Floats, Ints]:
     filters = _arrays.dense_scores("filter_scores", filter_scores)
     scores = _arrays.dense_scores("global_scores", global_scores)
     _arrays.check_shape("global_scores", scores.shape, filters.shape)
@@ -46,20 +46,20 @@ def global_loss(
     return GlobalLoss(losses, cells, marginals, counts)
 
 
-def candidates(scores: Scores, lengths: Ints) -> tuple[Ints, Ints, Ints]:
+def candidates(scores: ScoreArray, lengths: Ints) -> tuple[Ints, Ints, Ints]:
     """Offsets, spans and labels of the spans whose best label is not null, in text order."""
     offsets, spans, labels = _room_for_all(scores)
     _keep_candidates(scores, lengths, offsets, spans, labels)
     return offsets, spans[: offsets[-1]].copy(), labels[: offsets[-1]].copy()
 
 
-def _room_for_all(scores: Scores) -> tuple[Ints, Ints, Ints]:
+def _room_for_all(scores: ScoreArray) -> tuple[Ints, Ints, Ints]:
     most = scores.size // scores.shape[3]
     return np.zeros(len(scores) + 1, np.int64), np.empty((most, 2), np.int64), np.empty(most, np.int64)
 
 
 @helper
-def _best_label(scores: Scores, row: int, start: int, width: int) -> int:
+def _best_label(scores: ScoreArray, row: int, start: int, width: int) -> int:
     """The lowest on a tie."""
     peaks = lanes.load_scores(scores, (row, start, width, 0))
     for block in range(LANES, scores.shape[3], LANES):
@@ -73,7 +73,7 @@ def _best_label(scores: Scores, row: int, start: int, width: int) -> int:
 
 
 @kernel
-def _keep_candidates(scores: Scores, lengths: Ints, offsets: Ints, spans: Ints, labels: Ints) -> None:
+def _keep_candidates(scores: ScoreArray, lengths: Ints, offsets: Ints, spans: Ints, labels: Ints) -> None:
     count = 0
     for row in range(len(lengths)):
         for start in range(lengths[row]):
@@ -86,7 +86,7 @@ def _keep_candidates(scores: Scores, lengths: Ints, offsets: Ints, spans: Ints, 
 
 
 @kernel
-def gather(scores: Scores, offsets: Ints, spans: Ints, labels: Ints) -> tuple[Ints, Floats]:
+def gather(scores: ScoreArray, offsets: Ints, spans: Ints, labels: Ints) -> tuple[Ints, Floats]:
     """Each candidate's place in the flattened scores, and its score."""
     rows, words, widths, size = scores.shape
     cells, values = np.empty(len(labels), np.int64), np.empty(len(labels))
@@ -101,7 +101,7 @@ def gather(scores: Scores, offsets: Ints, spans: Ints, labels: Ints) -> tuple[In
 
 
 @kernel
-def _keep_for_training(scores: Scores, lengths: Ints, gold: Ints, offsets: Ints, spans: Ints, labels: Ints) -> None:
+def _keep_for_training(scores: ScoreArray, lengths: Ints, gold: Ints, offsets: Ints, spans: Ints, labels: Ints) -> None:
     """Gold spans with their gold label, and the other candidates that overlap one."""
     rows, words, widths, size = scores.shape
     covered, count = np.zeros((rows, words), np.int64), 0
@@ -155,7 +155,7 @@ def _subtract_gold(
 
 
 @kernel
-def _has_nan(scores: Scores, lengths: Ints) -> _arrays.Flags:
+def _has_nan(scores: ScoreArray, lengths: Ints) -> _arrays.Flags:
     """A NaN filter score would otherwise pass for a null span, and hide that training has diverged."""
     rows, words, widths, size = scores.shape
     cells = scores.reshape(rows, words, widths * size)

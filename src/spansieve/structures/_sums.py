@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spansieve.structures import _lanes as lanes
-from spansieve.structures._arrays import Floats, Ints, Scores
+from spansieve.structures._arrays import Floats, Ints, ScoreArray
 from spansieve.structures._compile import helper, kernel
 from spansieve.structures._lanes import EXP_FLOOR, LANES, LOWEST, Lanes
 from spansieve.structures._lattice import Lattice
@@ -28,14 +28,16 @@ class Tape(NamedTuple):
     log_z: Floats  # (B,)
     entering: Floats  # (B, N, C) the log-sum of all that can come before a segment with this first word and label
     ending: Floats  # (B, N, C) the log-sum of the paths up to a segment with this last word and label
-    shares: Scores  # (B, N, K, C) each segment's part of `ending`, by its last word; not set where it is the only one
+    shares: (
+        ScoreArray  # (B, N, K, C) each segment's part of `ending`, by its last word; not set where it is the only one
+    )
     transitions: Floats  # (C, C)
     ceilings: Floats  # (C,) the best transition into each label
     odds: Floats  # (C, C) exp(transitions - ceilings)
 
 
 class Gradients(NamedTuple):
-    scores: Scores
+    scores: ScoreArray
     transitions: Floats
     start: Floats
     end: Floats
@@ -61,20 +63,20 @@ def backward(lattice: Lattice, tape: Tape, seeds: Floats) -> Gradients:
     return Gradients(out, transitions[:size, :size].copy(), edges[0, :size], edges[1, :size])
 
 
-def marginals(lattice: Lattice) -> Scores:
+def marginals(lattice: Lattice) -> ScoreArray:
     return backward(lattice, forward(lattice), np.ones(len(lattice.lengths))).scores
 
 
 @kernel
 def _forward(
-    scores: Scores,
+    scores: ScoreArray,
     lengths: Ints,
     start: Floats,
     end: Floats,
     log_z: Floats,
     entering: Floats,
     ending: Floats,
-    shares: Scores,
+    shares: ScoreArray,
     transitions: Floats,
     ceilings: Floats,
     odds: Floats,
@@ -111,19 +113,19 @@ def _forward(
 
 @kernel
 def _backward(
-    scores: Scores,
+    scores: ScoreArray,
     lengths: Ints,
     end: Floats,
     log_z: Floats,
     entering: Floats,
     ending: Floats,
-    shares: Scores,
+    shares: ScoreArray,
     transitions: Floats,
     ceilings: Floats,
     odds: Floats,
     odds_back: Floats,
     seeds: Floats,
-    out: Scores,
+    out: ScoreArray,
 ) -> tuple[Floats, Floats]:
     """Fills `out`, and returns the gradients of the transitions and of (start, end)."""
     rows, words, widths, size = scores.shape
@@ -227,7 +229,9 @@ def _fold_in_log_space(ending: Floats, word: int, transitions: Floats, size: int
 
 
 @helper
-def _fold_widths(entering: Floats, scores: Scores, word: int, block: int, terms: Floats, shares: Scores) -> Lanes:
+def _fold_widths(
+    entering: Floats, scores: ScoreArray, word: int, block: int, terms: Floats, shares: ScoreArray
+) -> Lanes:
     """The log-sum over the segments whose last word this is. Sets their `shares`; `terms` is scratch space."""
     widths = min(scores.shape[1], word + 1)
     if widths == 1:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from spansieve.structures import _lanes as lanes
-from spansieve.structures._arrays import Floats, Ints, Scores
+from spansieve.structures._arrays import Floats, Ints, ScoreArray
 from spansieve.structures._compile import kernel
 from spansieve.structures._lanes import LANES
 from spansieve.structures._lattice import Lattice
@@ -45,7 +45,9 @@ def k_best(lattice: Lattice, row: int, k: int) -> list[tuple[Ints, float]]:
 
 
 @kernel
-def _best_paths(scores: Scores, transitions: Floats, lengths: Ints, start: Floats, end: Floats) -> tuple[Ints, Ints]:
+def _best_paths(
+    scores: ScoreArray, transitions: Floats, lengths: Ints, start: Floats, end: Floats
+) -> tuple[Ints, Ints]:
     """Finding each winner again on the way back is far cheaper than keeping back-pointers for every cell."""
     rows, words, widths, size = scores.shape
     segments, first = np.empty((rows, words, 3), np.int64), np.empty(rows, np.int64)
@@ -77,7 +79,9 @@ def _best_paths(scores: Scores, transitions: Floats, lengths: Ints, start: Float
 
 
 @kernel
-def _fill(scores: Scores, transitions: Floats, length: int, start: Floats, entering: Floats, ending: Floats) -> None:
+def _fill(
+    scores: ScoreArray, transitions: Floats, length: int, start: Floats, entering: Floats, ending: Floats
+) -> None:
     """The best score before a segment with each first word and label, and up to one with each last word and label."""
     _, widths, size = scores.shape
     for word in range(length):

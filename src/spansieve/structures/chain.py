@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spansieve.structures import _lattice, _sums, _viterbi
-from spansieve.structures._arrays import Floats, Ints, Scores
+from spansieve.structures._arrays import Floats, Ints, ScoreArray
 
 __all__ = ["best_path", "k_best", "log_partition", "marginals"]  # the rest is not public
 
@@ -32,7 +32,7 @@ def marginals(
     *,
     start: ArrayLike | None = None,
     end: ArrayLike | None = None,
-) -> Scores:
+) -> ScoreArray:
     """(B, N, T): the probability of each tag at each word."""
     return _sums.marginals(_lattice.of_words(scores, transitions, lengths, start, end))[:, :, 0]
 

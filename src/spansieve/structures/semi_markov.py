@@ -7,7 +7,7 @@
 from numpy.typing import ArrayLike
 
 from spansieve.structures import _lattice, _sums, _viterbi
-from spansieve.structures._arrays import Floats, Ints, Scores
+from spansieve.structures._arrays import Floats, Ints, ScoreArray
 
 __all__ = ["best_path", "k_best", "log_partition", "marginals"]
 
@@ -31,7 +31,7 @@ def marginals(
     *,
     start: ArrayLike | None = None,
     end: ArrayLike | None = None,
-) -> Scores:
+) -> ScoreArray:
     """(B, N, K, C): the probability of each labelled segment."""
     return _sums.marginals(_lattice.of_spans(scores, transitions, lengths, start, end))
 

@@ -13,7 +13,7 @@ from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
 from spansieve.options.base import Options, option
 from spansieve.options.reading import ReadOptions
-from spansieve.options.settings import Settings
+from spansieve.options.training import Recipe
 from spansieve.text.excerpts import sentences_of
 from spansieve.text.layout import lay_out
 from spansieve.text.splitter import Splitter
@@ -59,14 +59,14 @@ class Dataset:
         return None if size == "all" else size
 
     def corpus(self, size: int | None, seed: int) -> Corpus:
-        """For one seed, each larger sample contains the smaller ones."""
+        """Draw a sample. For one seed, each larger sample contains the smaller ones."""
         if size is None:
             return Corpus(self.train, self.dev)
         return Corpus(random.Random(seed).sample(self._sentences, len(self._sentences))[:size], self.dev)
 
 
 def read_dataset(name: str, entry: dict[str, Any], root: Path) -> Dataset:
-    reading = ReadOptions.take(entry)
+    read_options = ReadOptions.take(entry)
     options = DatasetOptions.of(entry)
     if options.train is None:
         raise InputError('there is no training file. Add train = "FILE".')
@@ -74,7 +74,7 @@ def read_dataset(name: str, entry: dict[str, Any], root: Path) -> Dataset:
     def read(file: str | None, every: int) -> list[Document]:
         if file is None:
             return []
-        documents = _filtered(list(formats.read(root / file, **reading)), options, file)
+        documents = _filtered(list(formats.read(root / file, **read_options)), options, file)
         documents = (documents if every == 1 or options.whole_documents else sentences_of(documents))[::every]
         if not any(document.entities for document in documents):
             raise InputError(f"no entities are left of {root / file}. `spansieve check` shows what it holds.")
@@ -82,12 +82,12 @@ def read_dataset(name: str, entry: dict[str, Any], root: Path) -> Dataset:
 
     corpus = Corpus(read(options.train, options.train_every), read(options.dev, options.dev_every))
     if not corpus.dev:
-        corpus = hold_out(corpus.train, Splitter(), Settings())
+        corpus = hold_out(corpus.train, Splitter(), Recipe())
     return Dataset(name, corpus.train, corpus.dev or (), read(options.test, options.test_every))
 
 
 def _filtered(documents: list[Document], options: DatasetOptions, file: str) -> list[Document]:
-    """The first paper's rules. They make the data easier, so their effect is always reported."""
+    """Apply the first paper's rules. They make the data easier, so their effect is always reported."""
     if options.drop_wider_than is None and not options.drop_empty:
         return documents
 

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from pathlib import Path
 from time import perf_counter
@@ -11,53 +11,52 @@ from typing import Any
 
 from spansieve import evaluation
 from spansieve.core.document import Document
-from spansieve.inference.pipeline import Prediction
-from spansieve.inference.recognizer import Recognizer
-from spansieve.models.hardware import choose_hardware
-from spansieve.models.loading import restore_network
+from spansieve.inference.decoders.base import Floats, Integers, NamedScores
+from spansieve.inference.pipeline import LoadedModel
+from spansieve.inference.scoring import Backend
+from spansieve.models.loading import load_trained
 from spansieve.options.prediction import PredictOptions
-from spansieve.storage import model_folder
 from spansieve.studies.plan import Run
 from spansieve.studies.results import Result
+from spansieve.text.batches import Batch
 from spansieve.text.excerpts import sentences_of
-from spansieve.training.job import make_request
+from spansieve.training.cache import StudyCache
+from spansieve.training.job import make_job
 from spansieve.training.run_folder import METRICS
-from spansieve.training.start import Shared, start
+from spansieve.training.start import start
 
 _TIMED_SENTENCES = 64
 _MOST_DISAGREEMENTS = 10
 
 
 class Measurer:
-    def __init__(self, models: Path, running: dict[str, Any], keep_models: bool) -> None:
-        self._models, self._running, self._keep_models = models, running, keep_models
-        self._shared = Shared()
+    def __init__(self, models: Path, hardware: dict[str, Any], keep_models: bool) -> None:
+        self._models, self._hardware, self._keep_models = models, hardware, keep_models
+        self._cache = StudyCache()
 
     def measure(self, run: Run) -> Result:
         out = self._models / run.name
-        request = make_request(out, None, {**run.settings, **self._running, "resume": True, "quiet": True})
-        start(request, run.dataset.corpus(run.size, request.settings.seed), self._shared)
-        stored, hardware = model_folder.read_model(out), choose_hardware(request.running)
-        network = restore_network(out, stored, hardware)
-        parts = stored.config, stored.tokenizer, network
+        job = make_job(out, None, {**run.settings, **self._hardware, "resume": True, "quiet": True})
+        start(job, run.dataset.corpus(run.size, job.recipe.seed), self._cache)
+        model, network = load_trained(out, job.hardware)
         timed = sentences_of(run.dataset.dev[:_TIMED_SENTENCES])[:_TIMED_SENTENCES]
-        scores = [_times(Prediction(*parts, PredictOptions(decoder=decoder)), timed) for decoder in run.decoders]
+        scores = [_times(model, PredictOptions(decoder=decoder), timed) for decoder in run.decoders]
 
         # With the vectors cached, each further decoder costs only its heads.
-        is_frozen = request.settings.freeze_encoder
-        network.freeze_encoder(self._shared.vectors_of(request.settings, hardware) if is_frozen else {})
-        model = Recognizer(*parts)
+        network.freeze_encoder(
+            self._cache.vectors_of(job.recipe, network.hardware) if job.recipe.freeze_encoder else {}
+        )
         predicted = {}
         for decoder, row in zip(run.decoders, scores, strict=True):
             row["decoder"] = decoder
             for split, gold in (("dev", run.dataset.dev), ("test", run.dataset.test)):
                 if gold:
-                    predicted[decoder, split] = list(model.annotate(gold, decoder=decoder))
+                    predicted[decoder, split] = list(model.pipeline(PredictOptions(decoder=decoder)).annotate(gold))
                     row[split] = evaluation.score(gold, predicted[decoder, split]).micro.to_dict()
         by_decoder = {decoder: predicted[decoder, "dev"] for decoder in run.decoders if decoder}
         return {
-            "sentences": stored.config.training["sentences"],
-            "used_settings": asdict(stored.config.settings),
+            "sentences": model.config.training["sentences"],
+            "used_settings": model.config.settings,
             "history": [json.loads(line) for line in (out / METRICS).read_text(encoding="utf-8").splitlines()],
             "scores": scores,
             "disagreements": _disagreements(run.dataset.dev, by_decoder) if by_decoder else None,
@@ -68,18 +67,36 @@ class Measurer:
             shutil.rmtree(self._models / run.name)
 
 
-def _times(prediction: Prediction, sentences: Sequence[Document]) -> dict[str, Any]:
-    """Milliseconds a sentence. Scoring includes the encoder, and decoding includes each entity's marginal."""
-    works = [prediction.start(sentence) for sentence in sentences]
-    began = perf_counter()
-    batches = list(prediction.score(works))
-    scoring, decoding = perf_counter() - began, []
-    for _ in range(3):  # the first pass may load a kernel
+class _RecordingBackend:
+    """Times a back end, and keeps its scores so that decoding can be timed alone."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend, self.batching, self.depends_on_batch = backend, backend.batching, backend.depends_on_batch
+        self.seconds = 0.0
+        self.batches: list[tuple[NamedScores, Integers]] = []
+
+    def scores(self, batch: Batch, candidates_only: bool = False) -> NamedScores:
         began = perf_counter()
-        for batch in batches:
-            batch.decoder.decode(batch.scores, batch.lengths, None)
+        scores = self._backend.scores(batch)
+        self.seconds += perf_counter() - began
+        self.batches.append((scores, batch.lengths))
+        return scores
+
+    def transitions(self) -> Floats:
+        return self._backend.transitions()
+
+
+def _times(model: LoadedModel, options: PredictOptions, sentences: Sequence[Document]) -> dict[str, Any]:
+    """Milliseconds a sentence. Scoring includes the encoder, and decoding includes each entity's marginal."""
+    backend = _RecordingBackend(model.backend)
+    pipeline = replace(model, backend=backend).pipeline(options)
+    count, decoding = len(list(pipeline.annotate(sentences))), []
+    for _ in range(3):
+        began = perf_counter()
+        for scores, lengths in backend.batches:
+            pipeline.decoder.decode(scores, lengths, None)
         decoding.append(perf_counter() - began)
-    return {"scoring_ms": 1000 * scoring / len(works), "decoding_ms": 1000 * min(decoding) / len(works)}
+    return {"scoring_ms": 1000 * backend.seconds / count, "decoding_ms": 1000 * min(decoding) / count}
 
 
 def _disagreements(gold: Sequence[Document], predicted: dict[str, list[Document]]) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from spansieve.core.errors import InputError, quote, suggest
-from spansieve.options.settings import DECODERS, Settings
+from spansieve.options.models import DECODERS, MODELS
+from spansieve.options.settings import DEFAULTS, split_settings, take_settings
 from spansieve.studies.datasets import Dataset, read_dataset
 
 _SECTIONS = ("corpora", "settings", "grid")
@@ -24,14 +25,15 @@ class Run:
 
     @property
     def name(self) -> str:
-        """The same for the same data and settings, wherever in a plan they stand."""
+        """A name that is the same for the same data and settings, wherever in a plan they stand."""
         facts = json.dumps([self.dataset.name, self.dataset.fingerprint, self.size, self.settings], sort_keys=True)
         return hashlib.sha256(facts.encode()).hexdigest()[:12]
 
     @property
     def decoders(self) -> tuple[str | None, ...]:
-        """Decoders share one trained model, so a local model is tried with them all."""
-        return DECODERS if self.settings.get("model") == "local" and not self.settings.get("nested") else (None,)
+        """The decoders to score. They share one trained model, so one that has a choice is tried with them all."""
+        settings = DEFAULTS | dict(self.settings)
+        return DECODERS if "decoder" in MODELS[settings["model"]].settings and not settings["nested"] else (None,)
 
     def __str__(self) -> str:
         settings = {**({"size": self.size} if self.size else {}), **self.settings}
@@ -55,7 +57,7 @@ def read_plan(path: Path, data: Path | None) -> list[Run]:
         for name, entry in _table(plan["corpora"]).items():
             place = f"[corpora.{name}]"
             entry = _keys(entry)
-            defaults[name] = {"size": "all"} | _keys(plan.get("settings", {})) | Settings.take(entry)
+            defaults[name] = {"size": "all"} | _keys(plan.get("settings", {})) | take_settings(entry)
             datasets[name] = read_dataset(name, entry, data or path.parent)
         runs: dict[str, Run] = {}
         grids = plan.get("grid", [{}])
@@ -72,13 +74,13 @@ def read_plan(path: Path, data: Path | None) -> list[Run]:
 
 
 def _expand(dataset: Dataset, grid: dict[str, Any]) -> Iterator[Run]:
-    """Any value may be a list, and every combination is a run."""
+    """A run for each combination of values, any of which may be a list."""
     if "decoder" in grid:
         raise InputError("a local model is scored with every decoder, from one training. Leave decoder out.")
     for values in product(*(_choices(name, value) for name, value in grid.items())):
         settings = dict(zip(grid, values, strict=True))
         size = dataset.checked_size(settings.pop("size"))
-        Settings.of(settings)
+        split_settings(settings)
         yield Run(dataset, size, settings)
 
 

@@ -12,8 +12,8 @@ from spansieve.core.errors import InputError, SpansieveError
 from spansieve.studies.plan import Run
 from spansieve.studies.report import write_report
 from spansieve.studies.results import Result, Results
+from spansieve.training.job import check_alone
 from spansieve.training.progress import duration
-from spansieve.training.start import check_alone
 
 logger = logging.getLogger(__name__)
 

@@ -15,7 +15,7 @@ _ATTENTION_DOUBLES_AT = 1000  # about the width of row at which attention costs 
 
 @dataclass(frozen=True)
 class Batching:
-    """What suits a network."""
+    """The batches that suit a network."""
 
     pieces: int = 2048  # the most in a batch
     packs: bool = False  # whether its encoder keeps apart the windows that share a row
@@ -27,7 +27,7 @@ class Batch:
     pieces: NDArray[np.int64]  # (rows, pieces)
     mask: NDArray[np.int64]  # (rows, pieces): 0 on padding, 1 on a row's first window, 2 on its second, and so on
     firsts: NDArray[np.int64]  # (passages, words): each word's first piece, as an index into the flattened pieces
-    shapes: NDArray[np.int64]  # (passages, words), 0 on padding
+    features: NDArray[np.int64]  # (passages, words, word features), 0 on padding
     lengths: NDArray[np.int64]  # (passages,), in words
 
 
@@ -46,11 +46,13 @@ def make_batch(passages: Sequence[Passage], packs: bool = False) -> Batch:
             start_of[index] = row * width + column
             column += sizes[index]
     lengths = np.array([passage.length for passage in passages], np.int64)
-    firsts, shapes = np.zeros((2, len(passages), lengths.max()), np.int64)
+    firsts = np.zeros((len(passages), lengths.max()), np.int64)
+    features = np.zeros((*firsts.shape, len(passages[0].features)), np.int64)
     is_word = np.arange(lengths.max()) < lengths[:, None]
     firsts[is_word] = [start_of[index] + first for index, window in enumerate(windows) for first in window.firsts]
-    shapes[is_word] = [shape for passage in passages for shape in passage.shapes]
-    return Batch(passages, pieces, mask, firsts, shapes, lengths)
+    for column in range(features.shape[2]):
+        features[is_word, column] = [value for passage in passages for value in passage.features[column]]
+    return Batch(passages, pieces, mask, firsts, features, lengths)
 
 
 def group_by_length(passages: Sequence[Passage], batching: Batching) -> Iterator[list[int]]:

@@ -1,11 +1,12 @@
 """Fitting any number of words to an encoder that takes a limited number of pieces."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate, chain
 
 from spansieve.core.document import Range
-from spansieve.text.features.shape import shape_of
+from spansieve.text.features.base import WordFeature
 from spansieve.text.layout import Layout
 from spansieve.text.pieces import PieceTokenizer
 
@@ -24,12 +25,9 @@ class Window:
 class Passage:
     """Consecutive words of one sentence, which the heads score at once."""
 
-    shapes: tuple[int, ...]  # one for each word
+    length: int  # in words
+    features: tuple[tuple[int, ...], ...]  # for each word feature, a value for each word
     windows: tuple[Window, ...]
-
-    @property
-    def length(self) -> int:
-        return len(self.shapes)
 
     @property
     def widest(self) -> int:
@@ -39,10 +37,17 @@ class Passage:
 class DocumentPieces:
     """The pieces of one document, from which passages are cut. Context therefore never leaves the document."""
 
-    def __init__(self, text: str, layout: Layout, tokenizer: PieceTokenizer, window: int, context: int) -> None:
-        words = [text[start:end] for start, end in layout.words]
-        by_word = tokenizer.split(words)
-        self._shapes = tuple(map(shape_of, words))
+    def __init__(
+        self,
+        text: str,
+        layout: Layout,
+        tokenizer: PieceTokenizer,
+        window: int,
+        context: int,
+        features: Iterable[WordFeature] = (),
+    ) -> None:
+        by_word = tokenizer.split([text[start:end] for start, end in layout.words])
+        self._features = [tuple(feature.values(text, layout.words)) for feature in features]
         self._pieces = list(chain.from_iterable(by_word))
         self._offsets = [0, *accumulate(map(len, by_word))]
         self._prefix, self._suffix = tokenizer.prefix, tokenizer.suffix
@@ -65,4 +70,4 @@ class DocumentPieces:
             firsts = tuple(offset + shift for offset in offsets[word:following])
             windows.append(Window((*self._prefix, *self._pieces[start:end], *self._suffix), firsts))
             word = following
-        return Passage(self._shapes[words[0] : last], tuple(windows))
+        return Passage(last - words[0], tuple([values[words[0] : last] for values in self._features]), tuple(windows))

@@ -14,7 +14,7 @@ from spansieve import formats
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError
 from spansieve.formats import check_documents
-from spansieve.options.settings import Settings
+from spansieve.options.training import Recipe
 from spansieve.text.excerpts import divided
 from spansieve.text.layout import lay_out
 from spansieve.text.splitter import Splitter
@@ -25,11 +25,11 @@ _FEWEST_PARTS = 40  # long documents are cut until there are about this many par
 _MOST_HELD_OUT = 1500  # sentences; more would slow every epoch and tell little more
 
 
-MARGINALS = "marginals"
+@dataclass(frozen=True, slots=True)
+class TeacherLabelled(Document):
+    """A sentence whose entities are a teacher's answer, with each likely span as start, end, label and marginal."""
 
-
-class Marginals(list[tuple[int, int, str, float]]):
-    """A teacher's likely entities with their chances, under that key of `extra`. No record in a file has this type."""
+    marginals: Sequence[tuple[int, int, str, float]] = ()
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Corpus:
     facts: Mapping[str, Any] = field(default_factory=dict)  # for the model card
 
     def fingerprint(self) -> str:
-        """Changes whenever the data does, so that a run is never resumed on other data."""
+        """A digest that changes whenever the data does, so that a run is never resumed on other data."""
         digest = hashlib.sha256()
         for documents in (self.train, self.dev or ()):
             for each in documents:
@@ -50,9 +50,9 @@ class Corpus:
         return digest.hexdigest()
 
 
-def read_corpus(train: Any, dev: Any, reading: Mapping[str, Any]) -> Corpus:
-    documents = read_labelled(train, reading, "training")
-    corpus = Corpus(documents, None if dev is None else read_labelled(dev, reading, "dev"))
+def read_corpus(train: Any, dev: Any, read_options: Mapping[str, Any]) -> Corpus:
+    documents = read_labelled(train, read_options, "training")
+    corpus = Corpus(documents, None if dev is None else read_labelled(dev, read_options, "dev"))
     check_documents(corpus.train, {} if corpus.dev is None else {"dev": corpus.dev}).warn()
     return corpus
 
@@ -61,21 +61,21 @@ def labels_of(documents: Sequence[Document]) -> list[str]:
     return sorted({entity.label for document in documents for entity in document.entities})
 
 
-def hold_out(documents: Sequence[Document], splitter: Splitter, settings: Settings) -> Corpus:
+def hold_out(documents: Sequence[Document], splitter: Splitter, recipe: Recipe) -> Corpus:
     """Set a seeded share aside as the dev set, keeping at least one example of every label for training."""
     layouts = [lay_out(document, splitter) for document in documents]
     total = sum(len(layout.sentences) for layout in layouts)
     longest = math.ceil(total / _FEWEST_PARTS)
     parts = [part for pair in zip(documents, layouts, strict=True) for part in divided(*pair, longest)]
     remaining = Counter(label for part, _ in parts for label in labels_of([part]))
-    order = random.Random(settings.seed).sample(range(len(parts)), len(parts))
+    order = random.Random(recipe.seed).sample(range(len(parts)), len(parts))
 
     held: set[int] = set()
     held_sentences, has_entities = 0, False
     for index in order:
         part, sentences = parts[index]
         labels = labels_of([part])
-        is_wanted = held_sentences < min(settings.holdout * total, _MOST_HELD_OUT) or (labels and not has_entities)
+        is_wanted = held_sentences < min(recipe.holdout * total, _MOST_HELD_OUT) or (labels and not has_entities)
         if is_wanted and all(remaining[label] > 1 for label in labels):
             held.add(index)
             remaining.subtract(labels)
@@ -88,14 +88,14 @@ def hold_out(documents: Sequence[Document], splitter: Splitter, settings: Settin
         )
     logger.warning(
         f"No --dev was given, so {held_sentences:,} of {total:,} sentences are held out as the dev set "
-        f"(seed {settings.seed})."
+        f"(seed {recipe.seed})."
     )
     train = [part for index, (part, _) in enumerate(parts) if index not in held]
     return Corpus(train, [parts[index][0] for index in sorted(held)])
 
 
-def read_labelled(source: Any, reading: Mapping[str, Any], role: str) -> list[Document]:
-    documents = list(formats.read(source, **reading))
+def read_labelled(source: Any, read_options: Mapping[str, Any], role: str) -> list[Document]:
+    documents = list(formats.read(source, **read_options))
     if not any(document.entities for document in documents):
         raise InputError(
             f"{source if isinstance(source, str | Path) else 'The list of documents'}: the {role} data has no "

@@ -1,60 +1,85 @@
-"""The processes that train one model together under torchrun. A team of one does nothing."""
+"""The processes that train one model together under torchrun. With one process, nothing here does anything."""
 
-import atexit
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from itertools import count
+from typing import Any, TypeVar
 
 import torch
-from accelerate import PartialState
-from accelerate.utils import gather_object
+from torch import distributed
+from torch.distributed.rendezvous import rendezvous
 
 from spansieve.core.errors import SpansieveError
-from spansieve.options.prediction import RunOptions
-from spansieve.training.start import process_count
+from spansieve.training.job import process_count
 
 T = TypeVar("T")
 
+_joinings = count()
+
 
 @dataclass(frozen=True)
-class Team:
-    """Every process holds the same weights and state at all times, and only the first one writes."""
+class Distributed:
+    """Every process holds the same weights and state at all times, and only the main one writes."""
 
     rank: int = 0
     size: int = 1
-    on_cpus: bool = False
-
-    @classmethod
-    def join(cls, options: RunOptions) -> Self:
-        if process_count() == 1:
-            return cls()
-        # Unless told to use CPUs, accelerate would make each process a main one, unaware of the others.
-        on_cpus = options.device == "cpu" or not torch.cuda.is_available()
-        state = PartialState(cpu=on_cpus)
-        if state.num_processes != process_count():
-            raise SpansieveError(f"Only {state.num_processes} of {process_count()} processes joined. Use torchrun.")
-        atexit.register(state.destroy_process_group)
-        return cls(state.process_index, state.num_processes, on_cpus)
 
     @property
-    def is_first(self) -> bool:
+    def is_main_process(self) -> bool:
         return self.rank == 0
 
-    def share(self, items: Sequence[T]) -> Sequence[T]:
+    def shard(self, items: Sequence[T]) -> Sequence[T]:
         return items[self.rank :: self.size]
 
-    def joined(self, share: Sequence[T]) -> list[T]:
-        """Everyone's share, back in the order that `share` took them from."""
-        shares = self.gather(share)
-        return [shares[index % self.size][index // self.size] for index in range(sum(map(len, shares)))]
+    def unshard(self, shard: Sequence[T]) -> list[T]:
+        """Every process's shard, back in the order that `shard` took them from."""
+        shards = self.gather(shard)
+        return [shards[index % self.size][index // self.size] for index in range(sum(map(len, shards)))]
 
     def gather(self, value: T) -> list[T]:
-        """Everyone's value. It also waits until all have come this far."""
-        values: list[Any] = [value] if self.size == 1 else gather_object([value])
+        """Every process's value. It also waits until all have come this far."""
+        values: list[Any] = [value] * self.size
+        if self.size > 1:
+            distributed.all_gather_object(values, value)
         return values
 
     def sum_gradients(self, parameters: Iterable[torch.Tensor]) -> None:
         if self.size > 1:
             gradients = [parameter.grad for parameter in parameters if parameter.grad is not None]
-            for work in [torch.distributed.all_reduce(gradient, async_op=True) for gradient in gradients]:
-                work.wait()
+            flat = torch.cat([gradient.flatten() for gradient in gradients])
+            distributed.all_reduce(flat)
+            for gradient, total in zip(gradients, flat.split([each.numel() for each in gradients]), strict=True):
+                gradient.copy_(total.view_as(gradient))
+
+
+@contextmanager
+def joined(device: torch.device) -> Iterator[Distributed]:
+    """Join the other processes for the block. A group that the caller has set up is used, and left as it is."""
+    if process_count() == 1:
+        yield Distributed()
+        return
+    if is_ours := not distributed.is_initialized():
+        _start_group(device)
+    try:
+        yield Distributed(distributed.get_rank(), distributed.get_world_size())
+    finally:
+        if is_ours:
+            distributed.destroy_process_group()
+
+
+def _start_group(device: torch.device) -> None:
+    try:
+        store, rank, size = next(rendezvous("env://"))
+    except ValueError as error:
+        raise SpansieveError(
+            f"WORLD_SIZE is {process_count()}, but the others cannot be found: {error}. Use torchrun."
+        ) from error
+    if device.type == "cuda":
+        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", "0")) % torch.cuda.device_count())
+    # torchrun's store outlives a group, and a second group must not read the first one's addresses.
+    prefix = f"spansieve/{os.environ.get('TORCHELASTIC_RESTART_COUNT', '0')}/{next(_joinings)}"
+    store = distributed.PrefixStore(prefix, store)  # type: ignore[attr-defined]
+    backend = "nccl" if device.type == "cuda" else "gloo"
+    distributed.init_process_group(backend, store=store, rank=rank, world_size=size)

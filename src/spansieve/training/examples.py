@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 
 from spansieve.core.document import Document, Entity, Range
 from spansieve.core.errors import InputError, quote
-from spansieve.models.heads import HEADS
 from spansieve.models.targets import Annotation, LabelledSpan, outermost
 from spansieve.storage.config import ModelConfig
 from spansieve.text.layout import Layout
 from spansieve.text.pieces import PieceTokenizer
 from spansieve.text.windows import PASSAGE_WORDS, DocumentPieces, Passage
-from spansieve.training.corpus import MARGINALS, Marginals
+from spansieve.training.corpus import TeacherLabelled
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +29,7 @@ _TOO_WIDE = (
 )
 _OVERLAPPING = "overlap another, and only the outer one is learnt. Add --nested to learn them too"
 
-Losses = dict[str, list[tuple[Document, Entity]]]  # the entities that cannot be learnt, by reason
+Unlearnable = dict[str, list[tuple[Document, Entity]]]  # the entities that cannot be learnt, by reason
 
 
 @dataclass(frozen=True)
@@ -42,11 +41,11 @@ class Example:
 def make_examples(
     documents: Sequence[Document], layouts: Sequence[Layout], tokenizer: PieceTokenizer, config: ModelConfig
 ) -> list[Example]:
-    examples = []
-    losses: Losses = defaultdict(list)
+    examples, spec = [], config.spec
+    unlearnable: Unlearnable = defaultdict(list)
     for document, layout in zip(documents, layouts, strict=True):
-        gold, unknown = _annotate(document, layout, config, losses)
-        pieces = DocumentPieces(document.text, layout, tokenizer, config.window, config.settings.context)
+        gold, unknown = _annotate(document, layout, config, unlearnable)
+        pieces = DocumentPieces(document.text, layout, tokenizer, spec.window, spec.context, config.features.values())
         by_start, is_inside = defaultdict(list), np.zeros(len(layout.words) + 1, np.bool_)
         for span in gold:
             by_start[span[0]].append(span)
@@ -61,11 +60,11 @@ def make_examples(
                 annotation = Annotation(own, unknown[first:last], soft)
                 examples.append(Example(pieces.passage(sentence, (first, last)), annotation))
     total = sum(len(document.entities) for document in documents)
-    for reason, lost in losses.items():
+    for reason, lost in unlearnable.items():
         document, entity = lost[0]
         logger.warning(
             f"{len(lost):,} of {total:,} training entities ({len(lost) / total:.1%}) "
-            f"{reason.format(width=config.max_width)}. First at {document.place(entity.start)}: {quote(entity.text)}."
+            f"{reason.format(width=spec.max_width)}. First at {document.place(entity.start)}: {quote(entity.text)}."
         )
     if not any(example.annotation.gold for example in examples):
         raise InputError("None of the training entities can be learnt. The warnings above say why, and what to change.")
@@ -73,40 +72,39 @@ def make_examples(
 
 
 def _annotate(
-    document: Document, layout: Layout, config: ModelConfig, losses: Losses
+    document: Document, layout: Layout, config: ModelConfig, unlearnable: Unlearnable
 ) -> tuple[list[LabelledSpan], NDArray[np.bool_]]:
     """The gold spans that the model can reach, and where other entities may be, both over the whole document."""
     unknown = _unannotated(document, layout, config.labels)
-    limit = config.max_width if HEADS[config.settings.model].has_width_limit else len(layout.words)
+    limit = config.spec.max_width if config.spec.kind.has_width_limit else len(layout.words)
     entity_of: dict[LabelledSpan, Entity] = {}
     for entity in document.entities:
         span = layout.span(entity.start, entity.end)
         if span is not None and span[1] - span[0] <= limit:
             entity_of[(*span, config.labels.index(entity.label) + 1)] = entity
         else:
-            losses[_MISALIGNED if span is None else _TOO_WIDE].append((document, entity))
+            unlearnable[_MISALIGNED if span is None else _TOO_WIDE].append((document, entity))
             unknown[slice(*layout.touched(entity.start, entity.end)), 1:] = True
-    if config.settings.nested:
+    if config.spec.nested:
         return sorted(entity_of), unknown
     gold = outermost(list(entity_of))
     for start, end, label in gold:
         unknown[start:end] = False
         del entity_of[start, end, label]
     for entity in entity_of.values():
-        losses[_OVERLAPPING].append((document, entity))
+        unlearnable[_OVERLAPPING].append((document, entity))
     return gold, unknown
 
 
 def _likely_spans(document: Document, layout: Layout, config: ModelConfig) -> dict[LabelledSpan, float] | None:
     """A teacher's marginals, for the spans that the student can reach."""
-    marginals = document.extra.get(MARGINALS)
-    if not isinstance(marginals, Marginals):
+    if not isinstance(document, TeacherLabelled):
         return None
-    spans = ((layout.span(start, end), label, chance) for start, end, label, chance in marginals)
+    spans = ((layout.span(start, end), label, marginal) for start, end, label, marginal in document.marginals)
     return {
-        (*span, config.labels.index(label) + 1): chance
-        for span, label, chance in spans
-        if span is not None and span[1] - span[0] <= config.max_width and label in config.labels
+        (*span, config.labels.index(label) + 1): marginal
+        for span, label, marginal in spans
+        if span is not None and span[1] - span[0] <= config.spec.max_width and label in config.labels
     }
 
 

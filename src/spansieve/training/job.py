@@ -1,5 +1,6 @@
 """What a caller asks of a training run, gathered from keywords, a TOML file and any earlier run."""
 
+import os
 import tomllib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -8,15 +9,18 @@ from typing import Any
 
 from spansieve.core.errors import InputError, quote, suggest
 from spansieve.options.base import flag
-from spansieve.options.prediction import RunOptions
+from spansieve.options.prediction import HardwareOptions
 from spansieve.options.reading import ReadOptions
-from spansieve.options.settings import Settings, TrainOptions
+from spansieve.options.settings import split_settings, take_settings, warn_of_idle
+from spansieve.options.spec import ModelOptions
+from spansieve.options.training import Recipe, TrainOptions
 from spansieve.storage import model_folder
+from spansieve.storage.config import CONFIG, read_config
 from spansieve.storage.hub import Source
 from spansieve.storage.sources import is_export
 from spansieve.training.run_folder import RunFolder
 
-_GROUPS = (Settings, TrainOptions, RunOptions, ReadOptions)
+_GROUPS = (ModelOptions, Recipe, TrainOptions, HardwareOptions, ReadOptions)
 # With --init, the first of these are fixed by the old model's weights, and the others start from its values.
 _FIXED_BY_INIT = (
     "encoder",
@@ -33,32 +37,50 @@ _TAKEN_FROM_INIT = ("transitions", "free_null", "decoder", "context", "null_weig
 
 
 @dataclass(frozen=True)
-class Request:
+class TrainJob:
     folder: RunFolder
-    settings: Settings  # still with None where the data or the encoder decides
-    training: TrainOptions
-    running: RunOptions
-    reading: Mapping[str, Any]
+    model: ModelOptions
+    recipe: Recipe  # like `model`, still with None where the data or the encoder decides
+    options: TrainOptions
+    hardware: HardwareOptions
+    read_options: Mapping[str, Any]
     init: Path | None
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        return asdict(self.model) | asdict(self.recipe)
 
-def make_request(out: Path, config: Path | None, keywords: Mapping[str, Any], **defaults: Any) -> Request:
+
+def make_job(out: Path, config: Path | None, keywords: Mapping[str, Any], **defaults: Any) -> TrainJob:
     values = _read_toml(config) | _known(keywords, "")
-    training = TrainOptions(**TrainOptions.take(values))
-    run_folder = RunFolder(out)
-    run_folder.check_free(training)
-    given = Settings.take(values)
-    earlier = run_folder.record() if training.resume else None
+    options = TrainOptions(**TrainOptions.take(values))
+    folder = RunFolder(out)
+    folder.check_free(options)
+    settings = given = take_settings(values)
+    earlier = folder.record() if options.resume else None
     if earlier is not None:
-        given = _agreeing(given, earlier["settings"], f"the run in {out}", "Leave it out, or start a new run.")
-    init = _find_init(str(given["init"]), out) if given.get("init") else None
+        settings = _agreeing(given, earlier["settings"], f"the run in {out}", "Leave it out, or start a new run.")
+    init = _find_init(str(settings["init"]), out) if settings.get("init") else None
     if init is not None:
-        old = asdict(model_folder.read_config(init).settings)
-        fixed = {name: old[name] for name in _FIXED_BY_INIT}
-        given = {name: old[name] for name in _TAKEN_FROM_INIT} | _agreeing(given, fixed, str(init), "Leave it out.")
-    return Request(
-        run_folder, Settings(**defaults | given), training, RunOptions(**RunOptions.take(values)), values, init
-    )
+        old = read_config(init).settings
+        fixed, taken = (
+            {name: old[name] for name in names if name in old} for names in (_FIXED_BY_INIT, _TAKEN_FROM_INIT)
+        )
+        settings = taken | _agreeing(settings, fixed, str(init), "Leave it out.")
+    model, recipe = split_settings(defaults | settings)
+    job = TrainJob(folder, model, recipe, options, HardwareOptions(**HardwareOptions.take(values)), values, init)
+    warn_of_idle(given, job.settings)
+    return job
+
+
+def process_count() -> int:
+    """How many processes torchrun started."""
+    return int(os.environ.get("WORLD_SIZE", "1"))
+
+
+def check_alone(work: str) -> None:
+    if process_count() > 1:
+        raise InputError(f"{work} runs in one process, and several would write over each other. Start just one.")
 
 
 def _read_toml(path: Path | None) -> dict[str, Any]:
@@ -91,7 +113,7 @@ def _find_init(name: str, out: Path) -> Path:
     source = Source(name)
     if is_export(source):
         raise InputError(f"--init is {quote(name)}, which is an export. Give the model that it was made from.")
-    if source.find(model_folder.CONFIG) is None:
+    if source.find(CONFIG) is None:
         raise InputError(f"--init is {quote(name)}, which is not a spansieve model. Give other models as --encoder.")
     path = source.folder(model_folder.FILES)
     if path.resolve() == out.resolve():

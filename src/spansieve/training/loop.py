@@ -4,16 +4,18 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from spansieve.core.errors import NotFiniteError
-from spansieve.training.best_model import Selection
-from spansieve.training.examples import Example
+from spansieve.storage.migrations import current_tensors
+from spansieve.training.best_model import BestModelSaver
+from spansieve.training.distributed import Distributed
 from spansieve.training.graph_size import graph_size
 from spansieve.training.optimiser import Optimiser
+from spansieve.training.preparation import Setup
 from spansieve.training.progress import Progress
 from spansieve.training.run_folder import RunFolder
 from spansieve.training.sampler import epoch_batches
@@ -31,35 +33,37 @@ class State:
 
 
 class Loop:
-    def __init__(self, examples: Sequence[Example], selection: Selection, folder: RunFolder, progress: Progress):
-        self._examples, self._selection = examples, selection
-        self._folder, self._progress, self._team = folder, progress, selection.team
-        self._settings = settings = selection.config.settings
-        assert settings.epochs is not None and settings.patience is not None
-        self._epochs, self._patience = settings.epochs, settings.patience
-        self._update_size = settings.batch_size * settings.accumulate
-        self._per_epoch = math.ceil(len(examples) / self._update_size)
-        self._optimiser = Optimiser(selection.network, settings, self._epochs * self._per_epoch, self._team)
+    def __init__(
+        self, setup: Setup, saver: BestModelSaver, folder: RunFolder, progress: Progress, processes: Distributed
+    ) -> None:
+        self._network, self._examples, self._saver = setup.network, setup.examples, saver
+        self._folder, self._progress, self._processes = folder, progress, processes
+        self._recipe = recipe = setup.recipe
+        assert recipe.epochs is not None and recipe.patience is not None
+        self._epochs, self._patience = recipe.epochs, recipe.patience
+        self._update_size = recipe.batch_size * recipe.accumulate
+        self._per_epoch = math.ceil(len(setup.examples) / self._update_size)
+        self._optimiser = Optimiser(setup.network, recipe, self._epochs * self._per_epoch, processes)
         self._state = State()
         self._saved_at = time.monotonic()
 
     def run(self, checkpoint_seconds: float) -> list[dict[str, Any]]:
         """Train from the folder's checkpoint, or from the start, and return the metrics."""
         self._restore()
-        state, encoder = self._state, self._selection.network.encoder
-        cost = 0 if self._settings.freeze_encoder else encoder.depth * encoder.size**2
+        state = self._state
+        cost = 0 if self._recipe.freeze_encoder else self._network.encoder.cost
         lengths = [sum(len(window.pieces) for window in example.passage.windows) for example in self._examples]
         with self._progress.running(state.updates, self._epochs * self._per_epoch, cost), _noting_ctrl_c() as stopped:
             while not self._is_done():
                 epoch = len(state.history)
-                batches = epoch_batches(lengths, self._update_size, self._settings.seed, epoch)
+                batches = epoch_batches(lengths, self._update_size, self._recipe.seed, epoch)
                 for batch in batches[state.updates - epoch * self._per_epoch :]:
                     self._update(batch)
-                    is_stopped = any(self._team.gather(stopped()))
+                    is_stopped = any(self._processes.gather(stopped()))
                     if is_stopped or time.monotonic() - self._saved_at >= checkpoint_seconds:
                         self._save()
                     if is_stopped:
-                        self._team.gather(None)  # torchrun ends every process once one has left
+                        self._processes.gather(None)  # torchrun ends every process once one has left
                         self._progress.say(f"Stopped after update {state.updates:,}. Add --resume to continue.")
                         raise KeyboardInterrupt
                 self._end_epoch()
@@ -80,7 +84,7 @@ class Loop:
         state = self._state
         best = max((line["dev_f1"] for line in state.history), default=0.0)
         try:
-            scores = self._selection.evaluate(len(state.history) + 1, keep_from=best)
+            scores = self._saver.evaluate(len(state.history) + 1, keep_from=best)
         except NotFiniteError as error:
             raise self._diverged() from error
         seconds = round(state.seconds + time.monotonic() - self._saved_at, 1)
@@ -88,7 +92,7 @@ class Loop:
         self._measure_graph()
         state.history.append(line | scores | {"graph_sizes": state.graph_sizes})
         state.epoch_loss, state.graph_sizes = 0.0, []
-        if self._team.is_first:
+        if self._processes.is_main_process:
             self._folder.write_metrics(state.history)
         mark = " (best so far, saved)" if scores["dev_f1"] >= best else ""
         self._progress.say(
@@ -101,7 +105,7 @@ class Loop:
 
     def _measure_graph(self) -> None:
         state = self._state
-        if size := graph_size(self._selection.network, self._examples):
+        if size := graph_size(self._network, self._examples):
             state.graph_sizes.append({"updates": state.updates, **size})
 
     def _is_done(self) -> bool:
@@ -122,22 +126,22 @@ class Loop:
 
     def _save(self) -> None:
         self._state.seconds += time.monotonic() - self._saved_at
-        if self._team.is_first:
+        if self._processes.is_main_process:
             tensors, scaler = self._optimiser.state()
             self._folder.write_checkpoint(tensors, {"state": asdict(self._state), "scaler": scaler})
         self._saved_at = time.monotonic()
 
     def _restore(self) -> None:
         if checkpoint := self._folder.read_checkpoint():
-            tensors, notes = checkpoint
-            self._optimiser.restore(tensors, notes["scaler"])
+            tensors, notes, _ = checkpoint
+            self._optimiser.restore(current_tensors(tensors), notes["scaler"])
             self._state = State(**notes["state"])
             self._progress.say(f"Resuming after update {self._state.updates:,}.")
 
 
 @contextmanager
 def _noting_ctrl_c() -> Iterator[Callable[[], bool]]:
-    """The first Ctrl-C is only noted, so that the update in hand can finish and be saved. A second stops at once."""
+    """Only note the first Ctrl-C, so that the update in hand can finish and be saved. A second stops at once."""
     if threading.current_thread() is not threading.main_thread():
         yield lambda: False
         return

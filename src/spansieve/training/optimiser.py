@@ -7,19 +7,18 @@ from itertools import product
 from typing import Any
 
 import torch
-from accelerate import Accelerator
 
 from spansieve.models.network import Network
-from spansieve.options.settings import Settings
+from spansieve.options.training import Recipe
 from spansieve.storage.tensors import Tensors
 from spansieve.text.batches import make_batch
-from spansieve.training.distributed import Team
+from spansieve.training.distributed import Distributed
 from spansieve.training.examples import Example
 
 
 class Optimiser:
-    def __init__(self, network: Network, settings: Settings, total_updates: int, team: Team) -> None:
-        self._network, self._settings, self._total, self._team = network, settings, total_updates, team
+    def __init__(self, network: Network, recipe: Recipe, total_updates: int, processes: Distributed) -> None:
+        self._network, self._recipe, self._total, self._processes = network, recipe, total_updates, processes
         self._parameters = {name: tensor for name, tensor in network.named_parameters() if tensor.requires_grad}
         groups = []
         for in_encoder, is_matrix in product((True, False), repeat=2):  # biases and norms do not decay
@@ -28,40 +27,43 @@ class Optimiser:
                 for name, tensor in self._parameters.items()
                 if (name.startswith("encoder."), tensor.ndim > 1) == (in_encoder, is_matrix)
             ]
-            rate = settings.encoder_lr if in_encoder else settings.head_lr
-            groups.append({"params": tensors, "peak_lr": rate, "weight_decay": settings.weight_decay * is_matrix})
+            rate = recipe.encoder_lr if in_encoder else recipe.head_lr
+            groups.append({"params": tensors, "peak_lr": rate, "weight_decay": recipe.weight_decay * is_matrix})
         # The network runs its encoder in half precision itself. Only float16 needs its loss scaled as well.
         needs_scaling = network.hardware.precision == torch.float16 and network.hardware.device.type == "cuda"
-        precision = "fp16" if needs_scaling else "no"
-        self._accelerator = Accelerator(device_placement=False, mixed_precision=precision, cpu=team.on_cpus)
-        self._adamw = self._accelerator.prepare(torch.optim.AdamW(groups, fused=True))
+        self._scaler = torch.amp.GradScaler(network.hardware.device.type, enabled=needs_scaling)
+        self._adamw = torch.optim.AdamW(groups, fused=True)
 
     def update(self, number: int, examples: Sequence[Example]) -> float:
-        """Returns the loss per sentence. If that or its gradient is not finite: NaN, and the weights are unchanged."""
-        settings, network, team = self._settings, self._network, self._team
+        """Update, and return the loss per sentence; or NaN, with no update, if that or its gradient is not finite."""
+        recipe, network, processes = self._recipe, self._network, self._processes
         # Dropout follows from the seed and the update's number, so a checkpoint needs no generator state.
-        torch.manual_seed(random.Random(f"{settings.seed}/update/{number}").getrandbits(63) + team.rank)
+        torch.manual_seed(random.Random(f"{recipe.seed}/update/{number}").getrandbits(63) + processes.rank)
         network.train()
         self._adamw.zero_grad()
         total = 0.0
-        # A process with no share works on for nothing, so that it has the same gradients to add as the others.
-        own, weight = (team.share(examples), 1) if team.rank < len(examples) else (examples[:1], 0)
-        for start in range(0, len(own), settings.batch_size):
-            part = own[start : start + settings.batch_size]
+        # A process with no shard works on for nothing, so that it has the same gradients to add as the others.
+        own, weight = (processes.shard(examples), 1) if processes.rank < len(examples) else (examples[:1], 0)
+        for start in range(0, len(own), recipe.batch_size):
+            part = own[start : start + recipe.batch_size]
             batch = make_batch([example.passage for example in part])
             annotations = [example.annotation for example in part]
-            loss = network.head.loss(network(batch), annotations, torch.from_numpy(batch.lengths)) / len(examples)
-            self._accelerator.backward(loss * weight)
+            loss = network.head.loss(network(batch), annotations, torch.from_numpy(batch.lengths), recipe) / len(
+                examples
+            )
+            self._scaler.scale(loss * weight).backward()
             total += loss.item() * weight
-        team.sum_gradients(self._parameters.values())
-        total = sum(team.gather(total))
-        norm = self._accelerator.clip_grad_norm_(self._parameters.values(), settings.clip)
+        processes.sum_gradients(self._parameters.values())
+        total = sum(processes.gather(total))
+        self._scaler.unscale_(self._adamw)
+        norm = torch.nn.utils.clip_grad_norm_(self._parameters.values(), recipe.clip)
         # A scaler expects the odd overflow, and skips that step itself.
-        if not math.isfinite(total) or not (self._accelerator.scaler or norm.isfinite()):
+        if not math.isfinite(total) or not (self._scaler.is_enabled() or norm.isfinite()):
             return math.nan
         for group in self._adamw.param_groups:
-            group["lr"] = group["peak_lr"] * rate_factor(number, self._total, settings.warmup)
-        self._adamw.step()
+            group["lr"] = group["peak_lr"] * rate_factor(number, self._total, recipe.warmup)
+        self._scaler.step(self._adamw)
+        self._scaler.update()
         return total
 
     def state(self) -> tuple[Tensors, dict[str, Any]]:
@@ -70,7 +72,7 @@ class Optimiser:
         for name, parameter in self._parameters.items():
             for kind, tensor in {"weight": parameter, **self._adamw.state.get(parameter, {})}.items():
                 tensors[f"{name}/{kind}"] = tensor.detach().cpu().contiguous().numpy()
-        return tensors, self._accelerator.scaler.state_dict() if self._accelerator.scaler else {}
+        return tensors, self._scaler.state_dict()
 
     def restore(self, tensors: Tensors, scaler: dict[str, Any]) -> None:
         for key, array in tensors.items():
@@ -80,8 +82,8 @@ class Optimiser:
                 parameter.data.copy_(torch.from_numpy(array))
             else:
                 self._adamw.state[parameter][kind] = torch.tensor(array, device=parameter.device)
-        if scaler and self._accelerator.scaler:
-            self._accelerator.scaler.load_state_dict(scaler)
+        if scaler:
+            self._scaler.load_state_dict(scaler)
 
 
 def rate_factor(update: int, total: int, warmup: float) -> float:

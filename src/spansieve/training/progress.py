@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, TaskProgressColumn, TimeRemainingColumn
 from rich.progress import Progress as Bar
 
-from spansieve.options.settings import FAST_ENCODER
+from spansieve.options.training import FAST_ENCODER
 
 _FAST_ENCODER_COST = 6 * 384**2
 _SETTLING_UPDATES = 2  # the first ones also compile kernels and allocate memory
@@ -61,7 +61,7 @@ class Progress:
 
 
 def estimate(seconds: float, encoder_cost: int) -> str:
-    """`encoder_cost` is the encoder's depth times the square of its width."""
+    """Say how long the run will take. `encoder_cost` is the encoder's depth times the square of its width."""
     message = f"Estimated total: about {duration(seconds)}, plus a dev evaluation each epoch."
     if seconds > 3600 and (ratio := encoder_cost / _FAST_ENCODER_COST) >= 2:
         message += (

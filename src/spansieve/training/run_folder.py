@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from spansieve.core.errors import InputError
-from spansieve.core.files import PARTIAL_SUFFIX, replacing, write_text
-from spansieve.options.settings import TrainOptions
+from spansieve.core.errors import InputError, quote
+from spansieve.core.files import PARTIAL_SUFFIX, replacing, roll_back, settled, write_text
+from spansieve.options.settings import DEFAULTS
+from spansieve.options.training import TrainOptions
 from spansieve.storage import export_folder, model_folder
-from spansieve.storage.tensors import Tensors, read_tensors, write_tensors
+from spansieve.storage.config import CONFIG, read_config
+from spansieve.storage.integrity import newer, read_versioned, reporting_damage, versioned
+from spansieve.storage.tensors import TensorFile, Tensors, read_tensors, write_tensors
 
 RECORD = "unfinished.json"  # there from the start of a run until its end
 CHECKPOINT = "checkpoint.safetensors"
@@ -37,25 +40,27 @@ class RunFolder:
             return
         if RECORD in taken:
             raise InputError(f"{path} holds an unfinished run. Add --resume to continue it, or --overwrite.")
-        held = "a model" if model_folder.CONFIG in taken else taken[0]
+        held = "a model" if CONFIG in taken else taken[0]
         raise InputError(f"{path} already holds {held}. Choose another --out, or add --overwrite to replace it.")
 
     def record(self) -> Mapping[str, Any] | None:
         """The settings that the folder's run was asked for, and the fingerprint of its data."""
-        if (self.path / RECORD).exists():
-            with model_folder.reading(self.path / RECORD) as path:
-                stored = json.loads(path.read_bytes())
-            model_folder.check_version(path, stored)
-            with model_folder.reading(path):
-                return {"settings": dict(stored["settings"]), "data": stored["data"]}
-        return (
-            model_folder.read_config(self.path).training.get("request")
-            if (self.path / model_folder.CONFIG).exists()
-            else None
-        )
+        path = self.path / RECORD
+        stored: Any = None
+        if path.exists():
+            stored = read_versioned(path)
+        elif (path := settled(self.path) / CONFIG).exists():
+            stored = read_config(path.parent).training.get("request")
+        if stored is None:
+            return None
+        with reporting_damage(path):
+            settings, data = dict(stored["settings"]), stored["data"]
+        if unknown := [name for name in settings if name not in DEFAULTS]:
+            raise newer(path, f"the setting {quote(unknown[0])}, which this spansieve cannot resume")
+        return {"settings": settings, "data": data}
 
     def is_finished(self) -> bool:
-        return (self.path / model_folder.CONFIG).exists() and not (self.path / RECORD).exists()
+        return (self.path / CONFIG).exists() and not (self.path / RECORD).exists()
 
     def begin(self, record: Mapping[str, Any], resume: bool) -> None:
         try:
@@ -63,9 +68,7 @@ class RunFolder:
             self._remove_partial_files()
             if not resume:
                 (self.path / CHECKPOINT).unlink(missing_ok=True)
-            write_text(
-                self.path / RECORD, json.dumps({"format_version": model_folder.FORMAT_VERSION, **record}, indent=2)
-            )
+            write_text(self.path / RECORD, versioned(dict(record)))
         except PermissionError as error:
             raise InputError(f"--out is {self.path}, where you may not write. Choose another folder.") from error
 
@@ -77,7 +80,7 @@ class RunFolder:
         with replacing(self.path / CHECKPOINT) as partial:
             write_tensors(partial, tensors, notes)
 
-    def read_checkpoint(self) -> tuple[Tensors, dict[str, Any]] | None:
+    def read_checkpoint(self) -> TensorFile | None:
         path = self.path / CHECKPOINT
         try:
             return read_tensors(path) if path.exists() else None
@@ -88,7 +91,8 @@ class RunFolder:
         write_text(self.path / METRICS, "".join(json.dumps(epoch) + "\n" for epoch in history))
 
     def _remove_partial_files(self) -> None:
-        """What a killed run was writing. safetensors writes to a `.tmp` file of its own first."""
+        """Remove what a killed run was writing. safetensors writes to a `.tmp` file of its own first."""
+        roll_back(self.path, model_folder.FILES)
         for pattern in (*(f".{name}.*{PARTIAL_SUFFIX}" for name in _FILES), ".tmp??????"):
             for path in self.path.glob(pattern):
                 if path.is_file():

@@ -7,8 +7,8 @@ from dataclasses import replace
 import torch
 
 from spansieve.core.document import Document
-from spansieve.inference.constraints import FORCED
-from spansieve.inference.recognizer import Recognizer
+from spansieve.inference.constraints import Query
+from spansieve.inference.pipeline import LoadedModel
 from spansieve.models.network import Network
 from spansieve.models.targets import outermost
 from spansieve.training.corpus import Corpus, labels_of
@@ -16,19 +16,19 @@ from spansieve.training.corpus import Corpus, labels_of
 logger = logging.getLogger(__name__)
 
 
-def with_old_predictions(corpus: Corpus, old: Recognizer) -> Corpus:
+def with_old_predictions(corpus: Corpus, old: LoadedModel) -> Corpus:
     """Let the old model label the types that the new data does not.
 
     Merely not counting them as null would leave nothing to hold them in place.
     """
     present = labels_of(corpus.train)
-    if absent := [label for label in old.labels if label not in present]:
+    if absent := [label for label in old.config.labels if label not in present]:
         logger.warning(f"The data has no {', '.join(absent)}, so the old model's predictions stand in for them.")
     return Corpus(_complete(corpus.train, old, present), corpus.dev and _complete(corpus.dev, old, present))
 
 
 def copy_weights(old: Network, new: Network) -> None:
-    """New labels and widths come after the old ones, so each old tensor fits the front corner of its new one."""
+    """Copy each old tensor into the front corner of its new one: new labels and widths come after the old."""
     own = new.state_dict()
     with torch.no_grad():
         for name, tensor in old.state_dict().items():
@@ -37,18 +37,15 @@ def copy_weights(old: Network, new: Network) -> None:
                 own[name][corner] = tensor[corner]
 
 
-def _complete(documents: Sequence[Document], old: Recognizer, present: Sequence[str]) -> list[Document]:
+def _complete(documents: Sequence[Document], old: LoadedModel, present: Sequence[str]) -> list[Document]:
     # With the gold entities forced, the old model gives its best reading of the rest.
-    guided = (
-        replace(each, extra={FORCED: outermost([(e.start, e.end, e.label) for e in each.entities])})
-        for each in documents
-    )
+    guided = (Query(each, outermost([(e.start, e.end, e.label) for e in each.entities])) for each in documents)
     completed = []
-    for document, predicted in zip(documents, old.annotate(guided), strict=True):
+    for document, predicted in zip(documents, old.pipeline().run(guided), strict=True):
         annotated = document.annotated_labels
         if annotated is None:
             annotated = [*present, *labels_of([document])]
-        missing = [label for label in old.labels if label not in annotated]
+        missing = [label for label in old.config.labels if label not in annotated]
         gold = {(entity.start, entity.end) for entity in document.entities}
         added = [e for e in predicted.entities if e.label in missing and (e.start, e.end) not in gold]
         entities = [*document.entities, *added]

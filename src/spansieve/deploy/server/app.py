@@ -7,7 +7,6 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import asdict, replace
-from functools import lru_cache, partial
 from importlib import metadata, resources
 from typing import Any
 
@@ -19,16 +18,15 @@ from fastapi.security import HTTPBearer
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, SpansieveError
 from spansieve.deploy.server import schema
-from spansieve.deploy.server.batcher import Job, Queue
-from spansieve.deploy.server.limits import Gate
+from spansieve.deploy.server.batcher import Batcher, Job
+from spansieve.deploy.server.limits import LimitsMiddleware
 from spansieve.formats import to_json
-from spansieve.inference.pipeline import Prediction
-from spansieve.inference.recognizer import Recognizer, parts_of
-from spansieve.inference.rejected import with_rivals
+from spansieve.inference.constraints import Query
+from spansieve.inference.pipeline import LoadedModel, Prediction
+from spansieve.inference.rejected import REJECTED_FLOOR, rejected_spans
 from spansieve.options.deployment import ServeOptions
 from spansieve.options.prediction import PredictOptions
 
-_KEPT_OPTIONS = 16
 _REFUSALS = {
     400: "The body cannot be read.",
     401: "The server has a token, and the request lacks it.",
@@ -39,30 +37,27 @@ _REFUSALS = {
 }
 
 
-def make_app(model: Recognizer, defaults: PredictOptions, options: ServeOptions, token: str | None) -> FastAPI:
-    """The model is warm when this returns."""
-    config, tokenizer, backend = parts_of(model)
-    shares_rounds = not backend.depends_on_batch
+def make_app(model: LoadedModel, defaults: PredictOptions, options: ServeOptions, token: str | None) -> FastAPI:
+    """Build the application, and warm the model up."""
+    shares_rounds = not model.backend.depends_on_batch
     if not shares_rounds:
         defaults = replace(defaults, look_ahead=1)
-    prediction_with = lru_cache(_KEPT_OPTIONS)(partial(Prediction, config, tokenizer, backend))
 
     def answer(texts: list[str], wishes: tuple[PredictOptions, bool]) -> list[dict[str, Any]]:
         chosen, with_rejected = wishes
-        prediction, documents = prediction_with(chosen), map(Document, texts)
-        if not with_rejected:
-            return [{"entities": list(map(asdict, each.entities))} for each in prediction.annotate(documents)]
-        pairs = (with_rivals(prediction, document) for document in documents)
-        return [{"entities": list(map(asdict, won)), "rejected": list(map(asdict, lost))} for won, lost in pairs]
+        predictions = model.pipeline(chosen).run(
+            (Query(Document(text)) for text in texts), REJECTED_FLOOR if with_rejected else None
+        )
+        return [_result(prediction, with_rejected) for prediction in predictions]
 
     for rejected in (False, True):
         answer(["Ada Lovelace moved from London to Oslo."], (defaults, rejected))
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        app.state.queue = Queue(answer, options.workers, shares_rounds)
+        app.state.batcher = Batcher(answer, options.workers, shares_rounds)
         yield
-        app.state.queue.close()
+        app.state.batcher.close()
 
     app = FastAPI(
         title="spansieve",
@@ -72,7 +67,7 @@ def make_app(model: Recognizer, defaults: PredictOptions, options: ServeOptions,
         lifespan=lifespan,
         telemetry={"logs": False},  # they could quote a request
     )
-    app.add_middleware(Gate, options=options, token=token)
+    app.add_middleware(LimitsMiddleware, options=options, token=token)
     app.exception_handler(RequestValidationError)(_invalid)
     page = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     page_headers = {"Content-Security-Policy": _page_policy(page), "X-Content-Type-Options": "nosniff"}
@@ -80,8 +75,10 @@ def make_app(model: Recognizer, defaults: PredictOptions, options: ServeOptions,
     @app.post(
         "/predict",
         response_model=schema.PredictResponse,
-        responses={status: {"model": schema.Problem, "description": text} for status, text in _REFUSALS.items()},
-        dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [],  # for the schema; the gate checks it
+        responses={status: {"model": schema.Refusal, "description": text} for status, text in _REFUSALS.items()},
+        dependencies=[Depends(HTTPBearer(auto_error=False))]
+        if token
+        else [],  # for the schema; the middleware checks it
     )
     async def predict(body: schema.PredictRequest) -> Response:
         """Find the entities in texts."""
@@ -90,11 +87,11 @@ def make_app(model: Recognizer, defaults: PredictOptions, options: ServeOptions,
         given = {name: value for name in ("threshold", "labels") if (value := getattr(body, name)) is not None}
         try:
             chosen = replace(defaults, **given) if given else defaults
-            chosen.check_labels(model.labels)
-            results = await asyncio.wrap_future(app.state.queue.put(Job(body.texts, (chosen, body.rejected))))
+            chosen.check_labels(model.config.labels)
+            results = await asyncio.wrap_future(app.state.batcher.put(Job(body.texts, (chosen, body.rejected))))
         except SpansieveError as error:
             return _json({"detail": str(error)}, 422 if isinstance(error, InputError) else 500)
-        except Exception:  # the queue has logged it, without the text
+        except Exception:  # the batcher has logged it, without the text
             return _json({"detail": "The model failed on this request."}, 500)
         return _json({"results": results})
 
@@ -110,6 +107,11 @@ def make_app(model: Recognizer, defaults: PredictOptions, options: ServeOptions,
     return app
 
 
+def _result(prediction: Prediction, with_rejected: bool) -> dict[str, Any]:
+    result = {"entities": list(map(asdict, prediction.annotated().entities))}
+    return result | {"rejected": list(map(asdict, rejected_spans(prediction)))} if with_rejected else result
+
+
 async def _invalid(request: Request, error: RequestValidationError) -> Response:
     first = error.errors()[0]
     place = ".".join(map(str, first["loc"]))[:200]
@@ -118,7 +120,7 @@ async def _invalid(request: Request, error: RequestValidationError) -> Response:
 
 
 def _json(value: Any, status: int = 200) -> Response:
-    """With our own encoder, which also takes lone surrogates."""
+    """Answer with our own JSON encoder, which also takes lone surrogates."""
     return Response(to_json(value), status, media_type="application/json")
 
 

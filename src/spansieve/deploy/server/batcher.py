@@ -25,8 +25,8 @@ class Job:
         return sum(map(len, self.texts))
 
 
-class Queue:
-    """A thread that comes free starts a round at once, so a lone request is never held back.
+class Batcher:
+    """Answers requests in rounds. A thread that comes free starts one at once, so a lone request is never held back.
 
     A round is at most one thread's share of the unanswered text. If it took all that waits, the other threads
     would be left with batches too small to be efficient.
@@ -51,7 +51,7 @@ class Queue:
         return job.result
 
     def close(self) -> None:
-        """Returns once every job is answered."""
+        """Stop the threads, once every job is answered."""
         with self._changed:
             self._is_closed = True
             self._changed.notify_all()

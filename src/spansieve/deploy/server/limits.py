@@ -17,8 +17,8 @@ class _Refusal(Exception):
         self.response = JSONResponse({"detail": detail}, status, headers)
 
 
-class Gate:
-    """A place is held from a request's first byte to its answer, so memory is bounded by places times body size."""
+class LimitsMiddleware:
+    """Holds a place from a request's first byte to its answer, so memory is bounded by places times body size."""
 
     def __init__(self, app: ASGIApp, options: ServeOptions, token: str | None) -> None:
         self._app, self._options, self._token = app, options, token
@@ -57,7 +57,7 @@ class Gate:
             raise _Refusal(413, f"The body is over the limit of {self._options.max_bytes:,} bytes. Send less at once.")
 
     async def _read_body(self, receive: Receive) -> Message | None:
-        """None if the client has gone."""
+        """Read the whole body; None if the client has gone."""
         body = bytearray()
         try:
             async with asyncio.timeout(BODY_SECONDS):

@@ -6,20 +6,21 @@ import os
 import signal
 import socket
 import sys
-from dataclasses import asdict, replace
+from dataclasses import replace
 
-from spansieve import api
 from spansieve.core.errors import InputError, import_extra, quote
+from spansieve.models.loading import load_model
 from spansieve.options.deployment import TOKEN_VARIABLE, ServeOptions
-from spansieve.options.prediction import PredictOptions, RunOptions, usable_cores
+from spansieve.options.prediction import HardwareOptions, PredictOptions, usable_cores
+from spansieve.storage.hub import Source
 
 logger = logging.getLogger(__name__)
 
 
 def serve(
-    model: str, revision: str | None, running: RunOptions, defaults: PredictOptions, options: ServeOptions
+    model: str, revision: str | None, hardware: HardwareOptions, defaults: PredictOptions, options: ServeOptions
 ) -> None:
-    """Runs until SIGTERM or Ctrl-C, and then finishes the requests in flight."""
+    """Serve until SIGTERM or Ctrl-C, and then finish the requests in flight."""
     import_extra("fastapi", "serve", "The server")
     uvicorn = import_extra("uvicorn", "serve", "The server")
     from spansieve.deploy.server.app import make_app
@@ -32,10 +33,10 @@ def serve(
         host, port = listener.getsockname()[:2]
         if token is None and not ipaddress.ip_address(host).is_loopback:
             logger.warning(f"Anyone who can reach {host} can use the model. Set {TOKEN_VARIABLE} to require a token.")
-        if running.device == "mps":  # torch cannot use it from two threads at once
+        if hardware.device == "mps":  # torch cannot use it from two threads at once
             options = replace(options, workers=1)
-        running = replace(running, threads=running.threads or max(1, usable_cores() // options.workers))
-        app = make_app(api.load(model, revision=revision, **asdict(running)), defaults, options, token)
+        hardware = replace(hardware, threads=hardware.threads or max(1, usable_cores() // options.workers))
+        app = make_app(load_model(Source(model, revision), hardware), defaults, options, token)
         # No access log: a careless client could put text into a URL.
         server = uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, ws="none"))
         # uvicorn raises the signal again once it has shut down. A clean stop should exit with 0.

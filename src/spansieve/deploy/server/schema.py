@@ -33,5 +33,5 @@ class Health(BaseModel):
     status: str
 
 
-class Problem(BaseModel):
+class Refusal(BaseModel):
     detail: str

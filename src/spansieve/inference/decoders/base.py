@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.int64]
 # The network's named outputs. Each is (sentences, words, ...), and span scores are (sentences, words, width, labels).
-Scores = Mapping[str, Floats]
+NamedScores = Mapping[str, Floats]
 # For a width limit, which labelled spans of one sentence may be entities: (words, width, labels). Null is always true.
 Permitted = Callable[[int], NDArray[np.bool_]]
 
@@ -19,15 +19,15 @@ class Spans(NamedTuple):
     """Labelled spans of a batch of sentences, each with the model's probability that it is an entity."""
 
     cells: Integers  # (spans, 4): sentence, start, end, label
-    chances: Floats
+    marginals: Floats
 
 
 class Decoded(NamedTuple):
     chosen: Spans
-    likely: Spans | None  # every span with a chance of at least the floor, if one was given
+    likely: Spans | None  # every span with a marginal of at least the floor, if one was given
 
 
-class Path(NamedTuple):
+class ScoredPath(NamedTuple):
     """One reading of one sentence."""
 
     spans: Integers  # (entities, 3): start, end, label
@@ -36,13 +36,13 @@ class Path(NamedTuple):
 
 class Decoder(ABC):
     @abstractmethod
-    def decode(self, scores: Scores, lengths: Integers, floor: float | None) -> Decoded: ...
+    def decode(self, scores: NamedScores, lengths: Integers, floor: float | None) -> Decoded: ...
 
     @abstractmethod
-    def paths(self, scores: Scores, count: int) -> list[Path]:
+    def paths(self, scores: NamedScores, count: int) -> list[ScoredPath]:
         """The best readings of a batch of one sentence, starting with the one that `decode` chooses."""
 
-    def restrict(self, scores: Scores, permitted: Permitted) -> tuple["Decoder", Scores]:
+    def restrict(self, scores: NamedScores, permitted: Permitted) -> tuple["Decoder", NamedScores]:
         """A decoder and scores for a batch of one sentence, under which only permitted spans can be entities."""
         return self, {name: np.where(permitted(array.shape[2]), array, -np.inf) for name, array in scores.items()}
 
@@ -72,9 +72,9 @@ def live_cells(wanted: NDArray[np.bool_], lengths: Integers) -> Integers:
     return cells[cells[:, 2] <= lengths[rows]]
 
 
-def likely_spans(chances: Floats, lengths: Integers, floor: float) -> Spans:
-    cells = live_cells(chances >= floor, lengths)
-    return Spans(cells, chances[index_of(cells)])
+def likely_spans(marginals: Floats, lengths: Integers, floor: float) -> Spans:
+    cells = live_cells(marginals >= floor, lengths)
+    return Spans(cells, marginals[index_of(cells)])
 
 
 def softmax(scores: Floats) -> Floats:
@@ -83,6 +83,6 @@ def softmax(scores: Floats) -> Floats:
     return weights
 
 
-def only_length(scores: Scores) -> Integers:
+def only_length(scores: NamedScores) -> Integers:
     """The lengths of a batch of one sentence."""
     return np.array([next(iter(scores.values())).shape[1]])

@@ -6,12 +6,26 @@ import numpy as np
 
 from spansieve.core.tagset import TagSet
 from spansieve.inference.decoders import base
-from spansieve.inference.decoders.base import Decoded, Decoder, Floats, Integers, Path, Permitted, Scores, Spans
+from spansieve.inference.decoders.base import (
+    Decoded,
+    Decoder,
+    Floats,
+    Integers,
+    NamedScores,
+    Permitted,
+    ScoredPath,
+    Spans,
+)
 from spansieve.inference.decoders.semi_markov import SemiMarkovDecoder
+from spansieve.storage.config import ModelConfig
 from spansieve.structures import chain
 
 # Tags have no width limit. This one holds only for entities that the best path does not have.
 _ALTERNATIVE_WIDTH = 24
+
+
+def make(config: ModelConfig, transitions: Floats) -> Decoder:
+    return ChainDecoder(config.tags, transitions)
 
 
 class ChainDecoder(Decoder):
@@ -23,7 +37,7 @@ class ChainDecoder(Decoder):
         self._label_count = tags.label_count + 1
         self._roles = np.array([tags.roles(label) for label in range(self._label_count)])
 
-    def decode(self, scores: Scores, lengths: Integers, floor: float | None) -> Decoded:
+    def decode(self, scores: NamedScores, lengths: Integers, floor: float | None) -> Decoded:
         tag_scores = scores["tags"]
         chosen = self._entities(chain.best_path(tag_scores, self._transitions, lengths, **self._ends))
         cells = chosen
@@ -31,16 +45,16 @@ class ChainDecoder(Decoder):
             every = np.ones((*tag_scores.shape[:2], _ALTERNATIVE_WIDTH, self._label_count), np.bool_)
             every[base.index_of(chosen[chosen[:, 2] - chosen[:, 1] <= _ALTERNATIVE_WIDTH])] = False
             cells = np.concatenate([chosen, base.live_cells(every, lengths)])
-        chances = self._chances(tag_scores, lengths, cells)
-        likely = None if floor is None else Spans(cells[chances >= floor], chances[chances >= floor])
-        return Decoded(Spans(chosen, chances[: len(chosen)]), likely)
+        marginals = self._marginals(tag_scores, lengths, cells)
+        likely = None if floor is None else Spans(cells[marginals >= floor], marginals[marginals >= floor])
+        return Decoded(Spans(chosen, marginals[: len(chosen)]), likely)
 
-    def paths(self, scores: Scores, count: int) -> list[Path]:
+    def paths(self, scores: NamedScores, count: int) -> list[ScoredPath]:
         (found,) = chain.k_best(scores["tags"], self._transitions, base.only_length(scores), count, **self._ends)
-        return [Path(self._entities(np.asarray(tags)[None])[:, 1:], score - found[0][1]) for tags, score in found]
+        return [ScoredPath(self._entities(np.asarray(tags)[None])[:, 1:], score - found[0][1]) for tags, score in found]
 
-    def restrict(self, scores: Scores, permitted: Permitted) -> tuple[Decoder, Scores]:
-        """Tags cannot forbid one span, so the chain becomes the segmentation model that gives the same scores.
+    def restrict(self, scores: NamedScores, permitted: Permitted) -> tuple[Decoder, NamedScores]:
+        """Turn the chain into the segmentation model that gives the same scores, since tags cannot forbid one span.
 
         An entity's outer tags depend on whether it has one word or more, so each label becomes two.
         """
@@ -80,7 +94,7 @@ class ChainDecoder(Decoder):
         rest = tag_scores[rows, ends - 1, last] + middles + np.where(widths == 2, follows[first, last], through)
         return tag_scores[rows, starts, first] + np.where(widths > 1, rest, 0), first, last
 
-    def _chances(self, tag_scores: Floats, lengths: Integers, cells: Integers) -> Floats:
+    def _marginals(self, tag_scores: Floats, lengths: Integers, cells: Integers) -> Floats:
         """The exact marginal of each entity: its own tags, followed by one that does not continue it."""
         alpha, beta, log_z = chain.messages(tag_scores, self._transitions, lengths, **self._ends)
         inside, first, last = self._inside(tag_scores, cells)
@@ -91,8 +105,8 @@ class ChainDecoder(Decoder):
         for tag in np.flatnonzero(self._opens):
             onward = self._transitions[last, tag] + tag_scores[rows, following, tag] + beta[rows, following, tag]
             after = np.logaddexp(after, onward)
-        chances: Floats = np.exp(before + inside + np.where(ends == lengths[rows], 0, after) - log_z[rows])
-        return chances
+        marginals: Floats = np.exp(before + inside + np.where(ends == lengths[rows], 0, after) - log_z[rows])
+        return marginals
 
 
 @dataclass(frozen=True)
@@ -102,14 +116,14 @@ class _Relabelled(Decoder):
     decoder: Decoder
     labels: Integers
 
-    def decode(self, scores: Scores, lengths: Integers, floor: float | None) -> Decoded:
+    def decode(self, scores: NamedScores, lengths: Integers, floor: float | None) -> Decoded:
         chosen, likely = self.decoder.decode(scores, lengths, floor)
         return Decoded(
             chosen._replace(cells=self._relabel(chosen.cells)),
             likely and likely._replace(cells=self._relabel(likely.cells)),
         )
 
-    def paths(self, scores: Scores, count: int) -> list[Path]:
+    def paths(self, scores: NamedScores, count: int) -> list[ScoredPath]:
         return [path._replace(spans=self._relabel(path.spans)) for path in self.decoder.paths(scores, count)]
 
     def _relabel(self, spans: Integers) -> Integers:

@@ -5,33 +5,38 @@ from itertools import pairwise
 import numpy as np
 
 from spansieve.inference.decoders import base
-from spansieve.inference.decoders.base import Decoded, Decoder, Floats, Integers, Path, Scores, Spans
+from spansieve.inference.decoders.base import Decoded, Decoder, Floats, Integers, NamedScores, ScoredPath, Spans
+from spansieve.storage.config import ModelConfig
 from spansieve.structures import filtered, nested, select, semi_markov
+
+
+def make(config: ModelConfig, transitions: Floats) -> Decoder:
+    return SpanDecoder() if config.spec.decoder == "none" else FlatDecoder(config.spec.decoder)
 
 
 class SpanDecoder(Decoder):
     """Keeps every candidate, overlaps included. The decoders that choose among candidates build on it."""
 
-    def decode(self, scores: Scores, lengths: Integers, floor: float | None) -> Decoded:
+    def decode(self, scores: NamedScores, lengths: Integers, floor: float | None) -> Decoded:
         offsets, spans, labels = filtered.sieve(scores["local"], lengths)
         cells = base.cells_of(base.row_numbers(offsets), spans, labels)
-        candidates = Spans(cells, label_chances(scores["local"], cells))
+        candidates = Spans(cells, label_probabilities(scores["local"], cells))
         picked = [
-            first + self._pick(Spans(cells[first:last], candidates.chances[first:last]), scores["local"])
+            first + self._pick(Spans(cells[first:last], candidates.marginals[first:last]), scores["local"])
             for first, last in pairwise(offsets)
             if last > first
         ]
         kept = np.concatenate([np.zeros(0, np.int64), *picked])
         likely = None if floor is None else base.likely_spans(base.softmax(scores["local"]), lengths, floor)
-        return Decoded(Spans(cells[kept], candidates.chances[kept]), likely)
+        return Decoded(Spans(cells[kept], candidates.marginals[kept]), likely)
 
-    def paths(self, scores: Scores, count: int) -> list[Path]:
+    def paths(self, scores: NamedScores, count: int) -> list[ScoredPath]:
         """The decoder's choice, then the other sets of spans by their summed log-odds against null."""
         best = self.decode(scores, base.only_length(scores), None).chosen.cells
         odds = scores["local"] - scores["local"][..., :1]
         total = float(odds[base.index_of(best)].sum())
-        others = [Path(spans, min(0.0, score - total)) for spans, score in self._best_sets(odds, count)]
-        return distinct([Path(best[:, 1:], 0.0), *others])[:count]
+        others = [ScoredPath(spans, min(0.0, score - total)) for spans, score in self._best_sets(odds, count)]
+        return distinct([ScoredPath(best[:, 1:], 0.0), *others])[:count]
 
     def conflict(self, one: tuple[int, int], other: tuple[int, int]) -> bool:
         return one == other
@@ -58,7 +63,7 @@ class FlatDecoder(SpanDecoder):
         return True
 
     def _pick(self, candidates: Spans, local: Floats) -> Integers:
-        return select(candidates.cells[:, 1:3], candidates.chances, method=self._method)
+        return select(candidates.cells[:, 1:3], candidates.marginals, method=self._method)
 
 
 class NestedDecoder(SpanDecoder):
@@ -82,14 +87,14 @@ class NestedDecoder(SpanDecoder):
         return [(cells[kept[indices], 1:], score) for indices, score in found]
 
 
-def label_chances(local: Floats, cells: Integers) -> Floats:
+def label_probabilities(local: Floats, cells: Integers) -> Floats:
     *span, labels = base.index_of(cells)
     return base.softmax(local[tuple(span)])[np.arange(len(cells)), labels]
 
 
-def distinct(paths: list[Path]) -> list[Path]:
+def distinct(paths: list[ScoredPath]) -> list[ScoredPath]:
     """The first path of each set of entities, best first."""
-    first_of: dict[frozenset[tuple[int, ...]], Path] = {}
+    first_of: dict[frozenset[tuple[int, ...]], ScoredPath] = {}
     for path in paths:
         first_of.setdefault(frozenset(map(tuple, path.spans.tolist())), path)
     return sorted(first_of.values(), key=lambda path: -path.log_odds)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
 import torch
 import transformers
@@ -12,6 +12,7 @@ from transformers.activations import GELUActivation
 from transformers.initialization import no_init_weights
 
 from spansieve.core.errors import InputError, quote
+from spansieve.models.encoders.base import Encoder
 from spansieve.storage.hub import Source
 from spansieve.text.pieces import PieceTokenizer
 
@@ -21,7 +22,7 @@ _PACKING_TYPES = ("bert", "distilbert", "roberta", "xlm-roberta")
 
 
 class _UncachedGelu(nn.Module):
-    """On a CPU, torch gives a contiguous tensor to oneDNN, which builds and keeps a kernel for each new shape.
+    """GELU that avoids oneDNN, which builds and keeps a kernel for each new shape of a contiguous tensor.
 
     Those kernels split up the heap, so a long stream or a busy server would grow by hundreds of megabytes.
     """
@@ -32,33 +33,44 @@ class _UncachedGelu(nn.Module):
         return nn.functional.gelu(values)
 
 
-class Encoder(nn.Module):
-    """A Hugging Face model as a function from pieces to one vector each: hidden states, or a tagger's logits."""
+class TransformerEncoder(Encoder):
+    """A Hugging Face model. A word's vector is its first piece's: a hidden state, or a tagger's logits."""
 
     def __init__(self, model: Any) -> None:
         super().__init__()
         if getattr(model, "pooler", None) is not None:
             model.pooler = None  # unused, so it would get no gradient
-        self.configuration: dict[str, Any] = json.loads(model.config.to_json_string(use_diff=False))
-        self.configuration.pop("_name_or_path", None)
-        self.size: int = model.config.hidden_size
-        self.depth: int = model.config.num_hidden_layers
-        self.vocabulary_size: int = model.get_input_embeddings().num_embeddings
+        configuration = json.loads(model.config.to_json_string(use_diff=False))
+        configuration.pop("_name_or_path", None)
+        self.configuration = configuration
+        self.size = model.config.hidden_size
+        self.cost = model.config.num_hidden_layers * self.size**2
+        self.default_rate = default_rate(self.size, model.config.num_hidden_layers)
+        self.vocabulary_size = model.get_input_embeddings().num_embeddings
         self.packs = model.config.model_type in _PACKING_TYPES and not self.configuration.get("is_decoder")
         self.model = model.get_encoder() if model.config.is_encoder_decoder else model
         for name in [name for name, module in self.model.named_modules() if type(module) is GELUActivation]:
             self.model.set_submodule(name, _UncachedGelu())
+        positions = configuration.get("max_position_embeddings") or configuration.get("n_positions") or 0
+        self.limit = int(positions - self._first_position) if positions > 0 else _USUAL_LIMIT
 
-    def forward(self, pieces: Tensor, mask: Tensor) -> Tensor:
+    @classmethod
+    def pretrained(cls, name: str) -> tuple[Self, PieceTokenizer]:
+        source = Source(name)
+        tokenizer = load_tokenizer(source)
+        with _loading(name):
+            return cls(_pretrained(transformers.AutoModel, source, dtype=torch.float32)), tokenizer
+
+    @classmethod
+    def empty(cls, configuration: Mapping[str, Any]) -> Self:
+        with no_init_weights():
+            config = transformers.AutoConfig.for_model(**configuration)
+            return cls(transformers.AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False))
+
+    def forward(self, pieces: Tensor, mask: Tensor, firsts: Tensor) -> Tensor:
         inputs = self._keeping_apart(mask) if self.packs else {"attention_mask": mask}
         vectors: Tensor = self.model(input_ids=pieces, **inputs)[0]
-        return vectors
-
-    @property
-    def limit(self) -> int:
-        """The most pieces it accepts."""
-        positions = self.configuration.get("max_position_embeddings") or self.configuration.get("n_positions") or 0
-        return int(positions - self._first_position) if positions > 0 else _USUAL_LIMIT
+        return vectors.flatten(0, 1).index_select(0, firsts.flatten()).view(*firsts.shape, -1)
 
     @property
     def _first_position(self) -> int:
@@ -73,9 +85,10 @@ class Encoder(nn.Module):
         return {"attention_mask": torch.where(together, 0.0, -torch.inf)[:, None], "position_ids": positions}
 
 
-def load_encoder(source: Source) -> Encoder:
-    with _loading(source.name):
-        return Encoder(_pretrained(transformers.AutoModel, source, dtype=torch.float32))
+def default_rate(size: int, depth: int) -> float:
+    """The learning rate: 1.5e-4 for MiniLM-L6, 3.8e-5 for a base model and 1.7e-5 for a large one."""
+    rate = 1.5e-4 * (384 / size) ** 1.5 * (6 / depth) ** 0.5
+    return float(f"{min(rate, 1e-3):.1e}")
 
 
 def load_tagger(source: Source) -> Encoder:
@@ -84,14 +97,7 @@ def load_tagger(source: Source) -> Encoder:
         model, report = _pretrained(kind, source, dtype=torch.float32, use_safetensors=True, output_loading_info=True)
         if report["missing_keys"]:
             raise ValueError(f"it has no weights for {min(report['missing_keys'])}")
-    return Encoder(model)
-
-
-def empty_encoder(configuration: Mapping[str, Any]) -> Encoder:
-    """An encoder whose weights are still to be loaded."""
-    with no_init_weights():
-        config = transformers.AutoConfig.for_model(**configuration)
-        return Encoder(transformers.AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False))
+    return TransformerEncoder(model)
 
 
 def load_tokenizer(source: Source) -> PieceTokenizer:

@@ -1,14 +1,11 @@
-"""The table of heads: what turns word vectors into each model's scores and loss."""
+"""Heads turn word vectors into a model's scores and loss. `options.models.MODELS` lists them."""
+
+from pkgutil import resolve_name
 
 from spansieve.models.heads.base import Head
-from spansieve.models.heads.chain import ChainHead
-from spansieve.models.heads.filtered import FilteredHead
-from spansieve.models.heads.local import LocalHead
-from spansieve.models.heads.semi_markov import SemiMarkovHead
+from spansieve.options.models import MODELS
 
-HEADS: dict[str, type[Head]] = {
-    "filtered-semi-crf": FilteredHead,
-    "semi-crf": SemiMarkovHead,
-    "local": LocalHead,
-    "crf": ChainHead,
-}
+
+def head_class(model: str) -> type[Head]:
+    found: type[Head] = resolve_name(f"{__name__}.{MODELS[model].head}")
+    return found

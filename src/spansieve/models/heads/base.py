@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from spansieve.models.targets import Annotation
+from spansieve.options.training import Recipe
 from spansieve.storage.config import ModelConfig
 
 Outputs = dict[str, Tensor]
@@ -18,14 +19,13 @@ class Head(nn.Module):
     """
 
     decoded: tuple[str, ...]  # the outputs that decoding needs
-    has_width_limit = True
     transitions: Tensor
 
     def __init__(self, size: int, config: ModelConfig) -> None:
         super().__init__()
 
-    def loss(self, outputs: Outputs, annotations: Sequence[Annotation], lengths: Tensor) -> Tensor:
-        """Summed over the batch."""
+    def loss(self, outputs: Outputs, annotations: Sequence[Annotation], lengths: Tensor, recipe: Recipe) -> Tensor:
+        """The loss, summed over the batch."""
         raise NotImplementedError
 
     def add_transitions(self, states: int, learned: bool) -> None:

@@ -8,12 +8,12 @@ from torch import Tensor, nn
 from spansieve.models.heads.base import Head, Outputs
 from spansieve.models.targets import Annotation, tag_targets
 from spansieve.nn.layers.functional import chain_log_partition
+from spansieve.options.training import Recipe
 from spansieve.storage.config import ModelConfig
 
 
 class ChainHead(Head):
     decoded = ("tags",)
-    has_width_limit = False
     illegal: Tensor
     start: Tensor
 
@@ -21,14 +21,14 @@ class ChainHead(Head):
         super().__init__(size, config)
         self.tags = tags = config.tags
         self.output = nn.Linear(size, tags.size)
-        self.add_transitions(tags.size, config.settings.transitions)
+        self.add_transitions(tags.size, config.spec.transitions)
         self.register_buffer("illegal", ~torch.tensor(tags.legal()), persistent=False)
         self.register_buffer("start", torch.where(torch.tensor(tags.openers()), 0.0, -torch.inf), persistent=False)
 
     def forward(self, words: Tensor) -> Outputs:
         return {"tags": self.output(words)}
 
-    def loss(self, outputs: Outputs, annotations: Sequence[Annotation], lengths: Tensor) -> Tensor:
+    def loss(self, outputs: Outputs, annotations: Sequence[Annotation], lengths: Tensor, recipe: Recipe) -> Tensor:
         scores, transitions = outputs["tags"], self.transitions.masked_fill(self.illegal, -torch.inf)
         allowed = tag_targets(annotations, self.tags, scores.device)
         for row, annotation in enumerate(annotations):

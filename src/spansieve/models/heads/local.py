@@ -6,6 +6,7 @@ from torch import Tensor
 from spansieve.models.heads.base import Outputs
 from spansieve.models.heads.span import SpanHead
 from spansieve.models.targets import SpanTargets, softmax_loss
+from spansieve.options.training import Recipe
 from spansieve.storage.config import ModelConfig
 
 
@@ -19,8 +20,8 @@ class LocalHead(SpanHead):
     def name_scores(self, scores: Tensor, evidence: Tensor | None) -> Outputs:
         return {"local": scores[..., 0] if evidence is None else scores[..., 0] + evidence}
 
-    def span_loss(self, outputs: Outputs, targets: SpanTargets, lengths: Tensor) -> Tensor:
-        return local_loss(outputs["local"], targets, self.settings.null_weight)
+    def span_loss(self, outputs: Outputs, targets: SpanTargets, lengths: Tensor, recipe: Recipe) -> Tensor:
+        return local_loss(outputs["local"], targets, recipe.null_weight)
 
 
 def local_loss(scores: Tensor, targets: SpanTargets, null_weight: float) -> Tensor:

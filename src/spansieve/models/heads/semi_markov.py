@@ -7,6 +7,7 @@ from spansieve.models.heads.base import Outputs
 from spansieve.models.heads.span import SpanHead
 from spansieve.models.targets import SpanTargets
 from spansieve.nn.layers.functional import semi_markov_log_partition
+from spansieve.options.training import Recipe
 from spansieve.storage.config import ModelConfig
 
 
@@ -16,16 +17,16 @@ class SemiMarkovHead(SpanHead):
 
     def __init__(self, size: int, config: ModelConfig) -> None:
         super().__init__(size, config)
-        self.add_transitions(self.label_count, config.settings.transitions)
+        self.add_transitions(self.label_count, config.spec.transitions)
         wide_null = torch.zeros(self.max_width, self.label_count, dtype=torch.bool)
         wide_null[1:, 0] = True
         self.register_buffer("wide_null", wide_null, persistent=False)
 
     def name_scores(self, scores: Tensor, evidence: Tensor | None) -> Outputs:
         segments = scores[..., 0] if evidence is None else scores[..., 0] + evidence - evidence[..., :1]
-        return {"segments": segments if self.settings.free_null else segments.masked_fill(self.wide_null, -torch.inf)}
+        return {"segments": segments if self.spec.free_null else segments.masked_fill(self.wide_null, -torch.inf)}
 
-    def span_loss(self, outputs: Outputs, targets: SpanTargets, lengths: Tensor) -> Tensor:
+    def span_loss(self, outputs: Outputs, targets: SpanTargets, lengths: Tensor, recipe: Recipe) -> Tensor:
         # Nothing else is allowed at a gold entity's first word, so every allowed path goes through the entity.
         # Its nulls are one word wide, whatever the model's are.
         segments, is_gold = outputs["segments"], targets.gold > 0

@@ -1,16 +1,11 @@
-"""The table of span representations."""
+"""Span representations. `options.models.SPANS` lists them."""
+
+from pkgutil import resolve_name
 
 from spansieve.models.spans.base import SpanRepresentation
-from spansieve.models.spans.conv import Conv
-from spansieve.models.spans.conv_shared import ConvShared
-from spansieve.models.spans.endpoints import Endpoints
-from spansieve.models.spans.first_token import FirstToken
-from spansieve.models.spans.max_pool import MaxPool
+from spansieve.options.models import SPANS
 
-REPRESENTATIONS: dict[str, type[SpanRepresentation]] = {
-    "endpoints": Endpoints,
-    "max-pool": MaxPool,
-    "conv": Conv,
-    "conv-shared": ConvShared,
-    "first-token": FirstToken,
-}
+
+def representation_class(span: str) -> type[SpanRepresentation]:
+    found: type[SpanRepresentation] = resolve_name(f"{__name__}.{SPANS[span]}")
+    return found

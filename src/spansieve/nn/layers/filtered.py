@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from spansieve.nn.layers.functional import filtered_global_loss
 from spansieve.nn.layers.tensors import (
     Lengths,
-    Span,
-    SpanRows,
+    Segment,
+    SegmentRows,
     checked_lengths,
     gold_grid,
     result_type,
@@ -44,14 +44,14 @@ class FilteredSemiCRF(nn.Module):
         return f"num_labels={self.num_labels}, null_weight={self.null_weight}"
 
     def forward(
-        self, filter_scores: Tensor, global_scores: Tensor, entities: SpanRows, lengths: Lengths | None = None
+        self, filter_scores: Tensor, global_scores: Tensor, entities: SegmentRows, lengths: Lengths | None = None
     ) -> Tensor:
         """The same as `loss`."""
         return self.loss(filter_scores, global_scores, entities, lengths)
 
     @untraced
     def loss(
-        self, filter_scores: Tensor, global_scores: Tensor, entities: SpanRows, lengths: Lengths | None = None
+        self, filter_scores: Tensor, global_scores: Tensor, entities: SegmentRows, lengths: Lengths | None = None
     ) -> Tensor:
         """(B,): the filter's cross-entropy summed over all spans, plus the negative log-likelihood of the gold path."""
         sizes = self._lengths(filter_scores, global_scores, lengths)
@@ -60,7 +60,9 @@ class FilteredSemiCRF(nn.Module):
         return self._filter_loss(filter_scores, gold.to(filter_scores.device), sizes) + path_loss
 
     @untraced
-    def decode(self, filter_scores: Tensor, global_scores: Tensor, lengths: Lengths | None = None) -> list[list[Span]]:
+    def decode(
+        self, filter_scores: Tensor, global_scores: Tensor, lengths: Lengths | None = None
+    ) -> list[list[Segment]]:
         """Each row's entities, in text order."""
         offsets, spans, labels, chosen = self._sieved(filter_scores, global_scores, lengths)
         entities = to_spans(np.column_stack((spans, labels))[chosen])
@@ -83,7 +85,7 @@ class FilteredSemiCRF(nn.Module):
     @untraced
     def k_best(
         self, filter_scores: Tensor, global_scores: Tensor, lengths: Lengths | None = None, *, k: int
-    ) -> list[list[tuple[list[Span], float]]]:
+    ) -> list[list[tuple[list[Segment], float]]]:
         """Per row, up to k of (entities, score), best first."""
         offsets, spans, labels, _ = self._sieved(filter_scores, global_scores, lengths)
         _, scores = _sieve.gather(to_array(global_scores), offsets, spans, labels)

@@ -5,8 +5,8 @@ from torch import Tensor
 from spansieve.nn.layers.markov import MarkovLayer
 from spansieve.nn.layers.tensors import (
     Lengths,
-    Span,
-    SpanRows,
+    Segment,
+    SegmentRows,
     checked_lengths,
     gold_grid,
     to_spans,
@@ -23,18 +23,18 @@ class SemiMarkovCRF(MarkovLayer):
     A segment is (start, exclusive end, label). Without `lengths`, every row is N words long.
     """
 
-    def forward(self, scores: Tensor, segments: SpanRows, lengths: Lengths | None = None) -> Tensor:
+    def forward(self, scores: Tensor, segments: SegmentRows, lengths: Lengths | None = None) -> Tensor:
         """The same as `loss`."""
         return self.loss(scores, segments, lengths)
 
     @untraced
-    def loss(self, scores: Tensor, segments: SpanRows, lengths: Lengths | None = None) -> Tensor:
+    def loss(self, scores: Tensor, segments: SegmentRows, lengths: Lengths | None = None) -> Tensor:
         """(B,): the negative log-likelihood of each row's segments. A word outside them is a segment with label 0."""
         sizes = self._lengths(scores, lengths)
         return self._loss(scores, gold_grid("segments", segments, scores, sizes), sizes)
 
     @untraced
-    def decode(self, scores: Tensor, lengths: Lengths | None = None) -> list[list[Span]]:
+    def decode(self, scores: Tensor, lengths: Lengths | None = None) -> list[list[Segment]]:
         """Each row's best segments, those with label 0 included. Empty for a row with no allowed segmentation."""
         paths = semi_markov.best_path(**self._arguments(scores, self._lengths(scores, lengths)))
         return [to_spans(path) for path in paths]
@@ -45,7 +45,9 @@ class SemiMarkovCRF(MarkovLayer):
         return to_tensor(semi_markov.marginals(**self._arguments(scores, self._lengths(scores, lengths))), scores)
 
     @untraced
-    def k_best(self, scores: Tensor, lengths: Lengths | None = None, *, k: int) -> list[list[tuple[list[Span], float]]]:
+    def k_best(
+        self, scores: Tensor, lengths: Lengths | None = None, *, k: int
+    ) -> list[list[tuple[list[Segment], float]]]:
         """Per row, up to k of (segments, score), best first."""
         rows = semi_markov.k_best(k=k, **self._arguments(scores, self._lengths(scores, lengths)))
         return [[(to_spans(path), score) for path, score in paths] for paths in rows]

@@ -12,8 +12,8 @@ from torch import Tensor
 from spansieve.structures._arrays import Ints, check_range, check_shape, integers
 
 Lengths: TypeAlias = Tensor | Ints | Sequence[int]
-Span: TypeAlias = tuple[int, int, int]  # start, exclusive end, label
-SpanRows: TypeAlias = Sequence[Sequence[Sequence[int]] | Tensor]
+Segment: TypeAlias = tuple[int, int, int]  # start, exclusive end, label
+SegmentRows: TypeAlias = Sequence[Sequence[Sequence[int]] | Tensor]
 
 
 P = ParamSpec("P")
@@ -48,7 +48,7 @@ def to_tensor(values: NDArray[Any], like: Tensor) -> Tensor:
     return tensor if like.is_cpu else tensor.to(like.device)
 
 
-def to_spans(segments: Ints) -> list[Span]:
+def to_spans(segments: Ints) -> list[Segment]:
     return [(start, end, label) for start, end, label in segments.tolist()]
 
 
@@ -62,7 +62,7 @@ def checked_lengths(scores: Tensor, axes: tuple[str, ...], labels: int, lengths:
     return sizes
 
 
-def gold_grid(name: str, spans: SpanRows, scores: Tensor, lengths: Ints) -> Ints:
+def gold_grid(name: str, spans: SegmentRows, scores: Tensor, lengths: Ints) -> Ints:
     """(B, N, K): the label of each of the given spans, which must not overlap, and -1 elsewhere."""
     rows, words, widths, labels = scores.shape
     check_shape(name, (len(spans),), (rows,))

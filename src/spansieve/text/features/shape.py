@@ -1,6 +1,24 @@
 """A word's shape: its letter case, which an uncased tokenizer throws away."""
 
-SHAPE_COUNT = 7  # with 0, which stands for no word
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from spansieve.core.document import Document, Range
+from spansieve.options.spec import ModelOptions
+from spansieve.text.features.base import WordFeature
+
+
+@dataclass(frozen=True)
+class WordShape(WordFeature):
+    size = 7
+
+    @classmethod
+    def fit(cls, documents: Sequence[Document], options: ModelOptions) -> Self | None:
+        return cls() if options.word_shape else None
+
+    def values(self, text: str, words: Sequence[Range]) -> Iterable[int]:
+        return [shape_of(text[start:end]) for start, end in words]
 
 
 def shape_of(word: str) -> int:

@@ -4,14 +4,13 @@ import pytest
 import torch
 
 import spansieve
-from spansieve.inference.recognizer import parts_of
 from spansieve.models.to_host import candidate_scores
 
 
 @pytest.mark.parametrize("options", [{}, {"nested": True}, {"threshold": 0.01}, {"forbid": [(0, 2, "PER"), (3, 7)]}])
 def test_the_candidates_alone_give_the_same_entities(trained, options):
     model, text = spansieve.load(trained()), "Li Ruiz Bank Wei of Acme Omar Peru Lima Ana Oslo Bank. It is cold."
-    expected, network = model.predict(text, **options), parts_of(model)[2]
+    expected, network = model.predict(text, **options), model._model.backend
     dense = network.scores
 
     def sparse(batch, candidates_only):

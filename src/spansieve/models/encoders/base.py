@@ -1,0 +1,32 @@
+"""What every encoder offers."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from torch import Tensor, nn
+
+from spansieve.text.pieces import PieceTokenizer
+
+
+class Encoder(nn.Module):
+    configuration: Mapping[str, Any]  # stored as JSON, and given back to `empty`
+    size: int  # of a word's vector
+    vocabulary_size: int
+    limit: int  # the most pieces in a window
+    packs: bool = False  # whether it keeps apart the windows that share a row
+    cost: int  # depth times the square of the width, to which its arithmetic is about proportional
+    default_rate: float
+
+    @classmethod
+    def pretrained(cls, name: str) -> tuple[Self, PieceTokenizer]:
+        """The encoder that training starts from, with its tokenizer. `name` is from `--encoder`."""
+        raise NotImplementedError
+
+    @classmethod
+    def empty(cls, configuration: Mapping[str, Any]) -> Self:
+        """An encoder whose weights are still to be loaded."""
+        raise NotImplementedError
+
+    def forward(self, pieces: Tensor, mask: Tensor, firsts: Tensor) -> Tensor:
+        """(passages, words, size), from those arrays of a `Batch`."""
+        raise NotImplementedError

@@ -1,0 +1,53 @@
+"""The tables of models, span representations and encoders.
+
+Classes are named, not imported, so that flags and stored models are checked without loading torch.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ModelKind:
+    head: str  # in `models.heads`
+    decoder: str  # a module of `inference.decoders`
+    settings: tuple[str, ...]  # those that apply, among the ones that only some models have
+    learns_marginals: bool = False  # whether it can be a student
+
+    @property
+    def has_width_limit(self) -> bool:
+        return "max_width" in self.settings
+
+
+_SPAN = ("span", "max_width", "hidden_size", "word_evidence")
+_FILTER = (*_SPAN, "nested", "null_weight")
+_PATH = ("global_loss", "span_selection", "transitions")
+
+MODELS = {
+    "filtered-semi-crf": ModelKind("filtered:FilteredHead", "filtered", (*_FILTER, *_PATH), learns_marginals=True),
+    "semi-crf": ModelKind("semi_markov:SemiMarkovHead", "semi_markov", (*_SPAN, "free_null", "transitions")),
+    "local": ModelKind("local:LocalHead", "local", (*_FILTER, "decoder"), learns_marginals=True),
+    "crf": ModelKind("chain:ChainHead", "chain", ("transitions",)),
+}
+
+# In `models.spans`.
+SPANS = {
+    "endpoints": "endpoints:Endpoints",
+    "max-pool": "max_pool:MaxPool",
+    "conv": "conv:Conv",
+    "conv-shared": "conv_shared:ConvShared",
+    "first-token": "first_token:FirstToken",
+}
+
+# In `models.encoders`.
+DEFAULT_ENCODER_KIND = "transformer"
+ENCODERS = {
+    DEFAULT_ENCODER_KIND: "transformer:TransformerEncoder",
+}
+
+DECODERS = ("none", "greedy", "sum", "mean")
+
+
+def split_encoder(encoder: str) -> tuple[str, str]:
+    """The kind and name in `--encoder KIND:NAME`, or `KIND` alone. Anything else names a Hugging Face model."""
+    kind, _, name = encoder.partition(":")
+    return (kind, name) if kind in ENCODERS and kind != DEFAULT_ENCODER_KIND else (DEFAULT_ENCODER_KIND, encoder)

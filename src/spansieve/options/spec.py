@@ -1,0 +1,105 @@
+"""What a model is: as a user asks for it, and as it is stored."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Self, TypedDict
+
+from spansieve.options.base import Options, option
+from spansieve.options.models import DECODERS, DEFAULT_ENCODER_KIND, ENCODERS, MODELS, SPANS, ModelKind
+
+MAX_WIDTH = 256
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions(Options):
+    """The flags that shape a model. None leaves the choice to the data."""
+
+    model: str = option("filtered-semi-crf", "The training objective and its decoder.", choices=MODELS)
+    span: str = option("endpoints", "The span representation.", choices=SPANS)
+    decoder: str = option("sum", "How a local model settles overlaps.", choices=DECODERS)
+    nested: bool = option(False, "Learn and predict entities that lie inside one another.")
+    max_width: int | None = option(
+        None, "The widest entity, in words. Default: the widest in the training data.", at_least=1, at_most=MAX_WIDTH
+    )
+    hidden_size: int = option(128, "Size of the span scorer's hidden layer; 0 gives the papers' form.", at_least=0)
+    word_evidence: bool = option(True, "Support the span scores with a word tagger; off gives the papers' models.")
+    word_shape: bool = option(True, "Show the heads each word's letter case, which an uncased encoder cannot see.")
+    free_null: bool = option(False, "Let a semi-crf's null segments be wider than one word.")
+    global_loss: bool = option(True, "Train the global scores; off decodes on the filter's scores.")
+    transitions: bool = option(True, "Learn a score for each label that follows another.")
+    span_selection: bool = option(False, "Global Span Selection: one global score for all labels, no transitions.")
+    context: int = option(0, "Pieces of the neighbouring sentences that the encoder sees on each side.", at_least=0)
+    window: int | None = option(None, "The most pieces the encoder sees at once. Default: from the data.", at_least=8)
+
+
+class ModelKeywords(TypedDict, total=False):
+    model: str | None
+    span: str | None
+    decoder: str | None
+    nested: bool | None
+    max_width: int | None
+    hidden_size: int | None
+    word_evidence: bool | None
+    word_shape: bool | None
+    free_null: bool | None
+    global_loss: bool | None
+    transitions: bool | None
+    span_selection: bool | None
+    context: int | None
+    window: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSpec:
+    """All that is needed to rebuild a network and decode its scores, with nothing left open.
+
+    A default here is what a stored model means that lacks the key, so it never changes, whatever the flag's does.
+    """
+
+    model: str
+    span: str
+    decoder: str
+    nested: bool
+    max_width: int
+    hidden_size: int
+    word_evidence: bool
+    free_null: bool
+    global_loss: bool
+    transitions: bool
+    span_selection: bool
+    context: int
+    window: int
+    encoder_kind: str = DEFAULT_ENCODER_KIND
+    scheme: str = "BIO"  # of the tags that a `crf` scores
+    word_features: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # each extractor's kind and state
+
+    @classmethod
+    def resolved(cls, options: ModelOptions, **decided: Any) -> Self:
+        """`decided` has what the options leave open, or do not cover."""
+        return cls(**{name: value for name, value in asdict(options).items() if name in cls.names()} | decided)
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [declared.name for declared in fields(cls)]
+
+    @property
+    def kind(self) -> ModelKind:
+        return MODELS[self.model]
+
+    @property
+    def word_shape(self) -> bool:
+        return "shape" in self.word_features
+
+    def options(self) -> ModelOptions:
+        """The flags that would give this model."""
+        return ModelOptions(**{name: getattr(self, name) for name in ModelOptions.names()})
+
+
+# The keys of a spec that choose from a table, to which a later release may add.
+SPEC_CHOICES: dict[str, Collection[str]] = {
+    "model": MODELS,
+    "span": SPANS,
+    "decoder": DECODERS,
+    "encoder_kind": ENCODERS,
+    "scheme": ("BIO", "BIOES"),
+}

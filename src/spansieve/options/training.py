@@ -1,0 +1,70 @@
+"""How a model is trained."""
+
+import os
+from dataclasses import dataclass
+
+from spansieve.options.base import Options, option
+from spansieve.options.prediction import HardwareKeywords
+from spansieve.options.reading import ReadKeywords
+from spansieve.options.spec import ModelKeywords
+
+FAST_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe(Options):
+    """What decides a model's weights, besides its data. It is stored for `--resume` and as a record."""
+
+    encoder: str = option("FacebookAI/roberta-base", "A Hugging Face encoder or tagger, by name or folder.")
+    init: str | None = option(None, "Continue from this spansieve model. The data may add new labels.")
+    epochs: int | None = option(None, "Passes over the data. Default: 4 to 30, more for less data.", at_least=1)
+    patience: int | None = option(
+        None, "Stop after this many epochs with no better dev F1. Default: a third of them, or 5.", at_least=1
+    )
+    batch_size: int = option(8, "Sentences in a batch.", at_least=1)
+    accumulate: int = option(1, "Batches whose gradients make one update.", at_least=1)
+    encoder_lr: float | None = option(None, "The encoder's learning rate. Default: from its size.", above=0)
+    head_lr: float = option(2e-3, "The learning rate of everything else.", above=0)
+    warmup: float = option(0.1, "Share of the updates over which the rates rise.", at_least=0, below=1)
+    weight_decay: float = option(0.01, "AdamW's weight decay.", at_least=0)
+    clip: float = option(1.0, "The greatest gradient norm.", above=0)
+    dropout: float = option(
+        0.1, "Dropout on the word vectors. 0 also turns off the encoder's own.", at_least=0, below=1
+    )
+    null_weight: float = option(0.4, "Weight of null spans in the local loss (beta).", above=0, at_most=1)
+    freeze_encoder: bool = option(False, "Encode each sentence once, and train only the heads.")
+    holdout: float = option(0.1, "Share of the data held out when there is no dev set.", above=0, below=1)
+    seed: int = option(0, "Fixes the held-out share, first weights, batch order and dropout.", at_least=0, below=2**32)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainOptions(Options):
+    """How a run is carried out. None of this changes the model."""
+
+    resume: bool = option(False, "Continue the run in the output folder, to the same weights as without a stop.")
+    overwrite: bool = option(False, "Replace the model in the output folder.")
+    checkpoint_minutes: float = option(5.0, "Time between checkpoints, besides those after each epoch.", at_least=0)
+    quiet: bool = option(False, "Show warnings only.")
+
+
+class TrainKeywords(ModelKeywords, HardwareKeywords, ReadKeywords, total=False):
+    encoder: str | os.PathLike[str] | None
+    init: str | os.PathLike[str] | None
+    epochs: int | None
+    patience: int | None
+    batch_size: int | None
+    accumulate: int | None
+    encoder_lr: float | None
+    head_lr: float | None
+    warmup: float | None
+    weight_decay: float | None
+    clip: float | None
+    dropout: float | None
+    null_weight: float | None
+    freeze_encoder: bool | None
+    holdout: float | None
+    seed: int | None
+    resume: bool | None
+    overwrite: bool | None
+    checkpoint_minutes: float | None
+    quiet: bool | None

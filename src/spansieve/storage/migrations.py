@@ -1,0 +1,28 @@
+"""Bringing what earlier releases stored up to today's format, in memory. Their files are never rewritten."""
+
+from typing import Any
+
+from spansieve.storage.tensors import Tensors
+
+_FORMAT_1_SPEC = (
+    *("model", "span", "decoder", "nested", "max_width", "hidden_size", "word_evidence", "free_null"),
+    *("global_loss", "transitions", "span_selection", "context", "window"),
+)
+
+
+def current_config(stored: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 has the spec and the recipe in one table, and binds no files to them."""
+    if stored["format_version"] > 1:
+        return stored
+    recipe = dict(stored["settings"])
+    spec = {name: recipe.pop(name) for name in _FORMAT_1_SPEC}
+    spec |= {"scheme": stored["scheme"], "word_features": {"shape": {}} if recipe.pop("word_shape") else {}}
+    return stored | {"spec": spec, "recipe": recipe, "binding": None}
+
+
+def current_tensors(tensors: Tensors) -> Tensors:
+    """Format 1 has one word feature, under a name of its own, in weights and in checkpoints."""
+    return {
+        f"features.shape.{name.partition('.')[2]}" if name.startswith("shapes.") else name: each
+        for name, each in tensors.items()
+    }
