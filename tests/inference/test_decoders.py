@@ -81,8 +81,8 @@ def test_global_models_match_enumeration(make, scheme, restricted, seed):
     chosen, likely = decoder.decode(scores, LENGTHS, 1e-12)
     assert as_set(chosen.cells) == ranked[0]
     assert as_set(likely.cells) == set(marginals) and len(likely.cells) == len(marginals)
-    for cells, marginals in (chosen, likely):
-        assert marginals == pytest.approx([marginals[tuple(cell[1:])] for cell in cells.tolist()], rel=1e-4)
+    for cells, found in (chosen, likely):
+        assert found == pytest.approx([marginals[tuple(cell[1:])] for cell in cells.tolist()], rel=1e-4)
     paths = decoder.paths(scores, 6)
     assert [as_set(path.spans) for path in paths] == ranked[:6]
     assert [path.log_odds for path in paths] == pytest.approx([readings[r] - readings[ranked[0]] for r in ranked[:6]])
