@@ -1,19 +1,23 @@
-"""A study's stored results: one JSON file for each finished run."""
+"""A study's stored results: one JSON Lines file, with a line for each finished run."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from spansieve.core.errors import InputError
 from spansieve.core.files import write_text
 from spansieve.studies.plan import Run
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_FORMAT_1_FILES = f"runs/{'[0-9a-f]' * 12}.json"  # one for each run, under the run's name
+_REPORTED = ("corpus", "size", "settings", "used_settings", "history", "scores")
 
-# corpus, size and settings as planned; sentences and used_settings as they turned out; history (the metrics log);
-# scores (one for each decoder); and disagreements.
+# run (its name); corpus, size and settings as planned; sentences and used_settings as they turned out; history (the
+# metrics log); scores (one for each decoder); and disagreements.
 Result = Mapping[str, Any]
 
 
@@ -21,27 +25,61 @@ Result = Mapping[str, Any]
 class Results:
     folder: Path
 
-    def get(self, run: Run) -> Result | None:
-        path = self._path(run, ".json")
-        if not path.exists():
-            return None
-        try:
-            result: Result = json.loads(path.read_bytes())
-            is_newer = result["format_version"] > FORMAT_VERSION
-        except (KeyError, TypeError, ValueError) as error:
-            raise InputError(f"{path} is damaged ({error}). Delete it, and its run is made again.") from error
-        if is_newer:
-            raise InputError(f"{path} was written by a newer spansieve. Upgrade.")
-        return result
+    @property
+    def path(self) -> Path:
+        return self.folder / "runs.jsonl"
+
+    def read(self) -> dict[str, Result]:
+        """Every stored result, by its run's name."""
+        lines = self.path.read_bytes().splitlines() if self.path.exists() else []
+        results = (
+            _parse(line, f"{self.path}:{number}", "Delete that line", ("run", *_REPORTED))
+            for number, line in enumerate(lines, 1)
+            if line.strip()
+        )
+        return {result["run"]: result for result in results}
+
+    def migrate(self) -> None:
+        """Copy in the results that format 1 kept as a file each. Those files stay."""
+        stored = self.read()
+        files = [path for path in sorted(self.folder.glob(_FORMAT_1_FILES)) if path.stem not in stored]
+        if files:
+            self._add({path.stem: _from_format_1(path) for path in files})
 
     def put(self, run: Run, measured: Result) -> None:
-        result = {"corpus": run.dataset.name, "size": run.size, "settings": run.settings, **measured}
-        write_text(self._path(run, ".json"), json.dumps({"format_version": FORMAT_VERSION, **result}) + "\n")
-        self._path(run, ".failed.txt").unlink(missing_ok=True)
+        planned = {"run": run.name, "corpus": run.dataset.name, "size": run.size, "settings": run.settings}
+        self._add({run.name: {"format_version": FORMAT_VERSION, **planned, **measured}})
+        self._failure(run).unlink(missing_ok=True)
 
     def put_failure(self, run: Run, report: str) -> Path:
-        write_text(self._path(run, ".failed.txt"), f"{run}\n\n{report}")
-        return self._path(run, ".failed.txt")
+        path = self._failure(run)
+        path.parent.mkdir(exist_ok=True)
+        write_text(path, f"{run}\n\n{report}")
+        return path
 
-    def _path(self, run: Run, suffix: str) -> Path:
-        return self.folder / "runs" / f"{run.name}{suffix}"
+    def _failure(self, run: Run) -> Path:
+        return self.folder / "failures" / f"{run.name}.txt"
+
+    def _add(self, results: dict[str, Result]) -> None:
+        # The file is replaced whole, so a crash leaves no half line. The lock keeps what another study adds meanwhile.
+        with FileLock(self.folder / ".runs.lock"):
+            write_text(self.path, "".join(json.dumps(result) + "\n" for result in (self.read() | results).values()))
+
+
+def _parse(text: bytes, place: str, remedy: str, keys: Sequence[str]) -> dict[str, Any]:
+    try:
+        result: dict[str, Any] = json.loads(text)
+        version = result["format_version"]
+        is_newer = version > FORMAT_VERSION
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{place} is damaged ({error}). {remedy}, and its run is made again.") from error
+    if is_newer:
+        raise InputError(f"{place} was written by a newer spansieve, in format {version}. Upgrade.")
+    if missing := [key for key in keys if key not in result]:
+        raise InputError(f"{place} is damaged (it lacks {', '.join(missing)}). {remedy}, and its run is made again.")
+    return result
+
+
+def _from_format_1(path: Path) -> Result:
+    result = _parse(path.read_bytes(), str(path), "Delete the file", _REPORTED)
+    return result | {"format_version": FORMAT_VERSION, "run": path.stem}

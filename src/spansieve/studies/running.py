@@ -30,10 +30,12 @@ def run_study(runs: Sequence[Run], out: Path, measurer: Measuring) -> None:
     check_alone("A study")
     results, failed = Results(out), 0
     try:
-        (out / "runs").mkdir(parents=True, exist_ok=True)
+        out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"--out is {out}, where no folder can be made ({error.strerror}). Choose another.") from error
-    waiting = [run for run in runs if results.get(run) is None]
+    results.migrate()
+    stored = results.read()
+    waiting = [run for run in runs if run.name not in stored]
     print(f"{len(runs)} runs, of which {len(runs) - len(waiting)} are done.", file=sys.stderr)
     try:
         for number, run in enumerate(waiting, 1):
@@ -50,6 +52,7 @@ def run_study(runs: Sequence[Run], out: Path, measurer: Measuring) -> None:
             scores = " / ".join(f"{100 * each['dev']['f1']:.1f}" for each in result["scores"])
             print(f"  Dev F1 {scores}, in {duration(time.monotonic() - began)}.", file=sys.stderr, flush=True)
     finally:
-        write_report(list(filter(None, map(results.get, runs))), len(runs), out)
+        stored = results.read()
+        write_report([stored[run.name] for run in runs if run.name in stored], len(runs), out)
     if failed:
         raise SpansieveError(f"{failed} of {len(runs)} runs failed. The same command tries them again.")

@@ -1,0 +1,137 @@
+import csv
+import shutil
+from itertools import permutations
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from spansieve import InputError, SpansieveError
+from spansieve.cli.main import app
+from spansieve.models.encoders.transformer import Encoder
+from spansieve.studies.measuring import Measurer, _disagreements
+from spansieve.studies.plan import read_plan
+from spansieve.studies.running import run_study
+from spansieve.training.graph_size import count_edges
+from spansieve.training.optimiser import Optimiser
+from tests import tiny
+
+CORPUS = '[corpora."=tiny"]\ntrain = "tiny.jsonl"\ndev = "tiny.jsonl"\ntest = "tiny.jsonl"\n'
+
+
+@pytest.fixture
+def plan(corpus_file, encoder, tmp_path):
+    def write(text, corpus=CORPUS):
+        shutil.copy(corpus_file, tmp_path / "tiny.jsonl")
+        (tmp_path / "plan.toml").write_text(f"{corpus}\n[settings]\nencoder = '{encoder}'\nepochs = 2\n{text}")
+        return tmp_path / "plan.toml"
+
+    return write
+
+
+def study(plan, out):
+    run_study(read_plan(plan, None), out, Measurer(out / "models", {}, keep_models=False))
+
+
+def rows(out):
+    with (out / "results.csv").open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_grid_gives_tables_and_plots(plan, tmp_path):
+    path = plan('[[grid]]\nmodel = ["local", "crf"]\nsize = [8, "all"]\nseed = [0, 1]')
+    out = tmp_path / "out"
+    result = CliRunner().invoke(app, ["study", str(path), "--out", str(out)], catch_exceptions=False)
+    assert result.stdout.strip() == str(out / "results.md") and "8 runs" in result.stderr
+    table = rows(out)
+    assert len(table) == 4 * (4 + 1) and {row["corpus"] for row in table} == {"'=tiny"}
+    f1 = [100 * float(row["test_f1"]) for row in table if (row["model"], row["size"]) == ("crf", "8")]
+    report = (out / "results.md").read_text()
+    assert f"| crf | {np.mean(f1):.1f} ± {np.std(f1, ddof=1):.1f} (2) |" in report and "| local, mean |" in report
+    for name in ("f1-by-size.png", "learning-curves.png", "graph-nodes.png", "graph-edges.png"):
+        assert (out / name).read_bytes().startswith(b"\x89PNG") and name in report
+    assert not list((out / "models").iterdir())
+
+
+def test_a_stopped_study_resumes_without_repeating_an_update(plan, tmp_path, monkeypatch):
+    path, updates, update = plan("seed = [0, 1]"), [], Optimiser.update
+    study(path, tmp_path / "whole")
+
+    def counting(self, number, examples):
+        updates.append(number)
+        if len(updates) == 7:  # at the start of the second run's second epoch
+            raise KeyboardInterrupt
+        return update(self, number, examples)
+
+    monkeypatch.setattr(Optimiser, "update", counting)
+    with pytest.raises(KeyboardInterrupt):
+        study(path, tmp_path / "stopped")
+    assert len(rows(tmp_path / "stopped")) == 1
+    study(path, tmp_path / "stopped")
+    assert updates == [0, 1, 2, 3, 0, 1, 2, 2, 3]
+    assert [row["test_f1"] for row in rows(tmp_path / "stopped")] == [
+        row["test_f1"] for row in rows(tmp_path / "whole")
+    ]
+
+
+def test_a_failed_run_does_not_end_the_rest(plan, tmp_path):
+    with pytest.raises(SpansieveError, match="1 of 2 runs failed"):
+        study(plan("window = [500, 30]"), tmp_path / "out")
+    assert [row["window"] for row in rows(tmp_path / "out")] == ["30"]
+    assert "at most 34 pieces" in next((tmp_path / "out" / "failures").iterdir()).read_text()
+
+
+def test_frozen_runs_share_their_vectors(plan, tmp_path, monkeypatch):
+    encoded, forward = [], Encoder.forward
+
+    def counting_windows(self, pieces, mask):
+        encoded.append(int(mask.amax(1).sum()))  # several may share a row
+        return forward(self, pieces, mask)
+
+    monkeypatch.setattr(Encoder, "forward", counting_windows)
+    study(plan('freeze_encoder = true\nspan = ["endpoints", "max-pool", "conv"]'), tmp_path / "out")
+    assert sum(encoded) == len(tiny.MARKED) * (1 + 3)  # once, and once for each run's timing
+
+
+def test_the_papers_rules_drop_sentences_only_on_request(plan, caplog):
+    assert len(read_plan(plan(""), None)[0].dataset.train) == 10
+    (run,) = read_plan(plan("", CORPUS + "drop_wider_than = 2\ndrop_empty = true"), None)
+    assert len(run.dataset.train) == len(run.dataset.test) == 6 and "keep 6 of 10 sentences" in caplog.text
+
+
+def test_a_grid_wins_over_a_corpus_and_a_corpus_over_the_settings(plan):
+    runs = read_plan(plan("[[grid]]\n[[grid]]\nepochs = 9", CORPUS + "epochs = 5"), None)
+    assert [run.settings["epochs"] for run in runs] == [5, 9]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[[grid]]\n[[grid]]\nspan = 'endpoint'", r"plan.toml, .*number 2: .*Did you mean 'endpoints'"),
+        ("size = 11", "has 10 training sentences"),
+        ("[[grid]]\ncorpus = 'other'", "no corpus 'other'"),
+        ("seed = []", "empty list"),
+        ("[gird]", "Did you mean 'grid'"),
+        ("[corpora.more]\ntrain = 'missing.txt'", r"\[corpora.more\]: .*missing.txt"),
+        ("= 3", "line"),
+    ],
+)
+def test_a_bad_plan_is_refused_before_any_run(plan, text, message):
+    with pytest.raises(InputError, match=message):
+        read_plan(plan(text), None)
+
+
+def test_disagreements_are_found_by_sentence():
+    gold, other = (tiny.document(f"It is [Oslo|LOC]. We met {end}.") for end in ("[Ana Ruiz|PER]", "[Ana|PER] Ruiz"))
+    found = _disagreements([gold], {"greedy": [gold], "sum": [other], "mean": [gold]})
+    assert (found["count"], found["sentences"], found["examples"][0]["text"]) == (1, 2, "We met Ana Ruiz.")
+    assert found["examples"][0]["entities"]["sum"] == [("Ana", "PER")]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_edges_are_counted_as_the_paper_defines_them(seed):
+    rng = np.random.default_rng(seed)
+    starts = rng.integers(0, 12, seed)
+    spans = np.column_stack([starts, starts + rng.integers(1, 4, seed)])
+    edges = [a[1] <= b[0] and not any(a[1] <= c[0] and c[1] <= b[0] for c in spans) for a, b in permutations(spans, 2)]
+    assert count_edges(spans) == sum(edges)
