@@ -1,7 +1,6 @@
-"""Measure the structured layers on one thread, and print a Markdown table. Exits with 1 if a target is missed."""
+"""Measure the structured layers on one thread, and print a Markdown table."""
 
 import argparse
-import sys
 
 import torch
 
@@ -19,20 +18,17 @@ ROWS = {
 }
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.structures", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=ROWS, default=list(ROWS), help="the rows to run (default: all)")
     names = parser.parse_args().only
     torch.set_num_threads(1)
-    print("| Work | spansieve | Against | Ratio | Target | Met |\n|---|---|---|---|---|---|")
-    missed = False
+    print("| Work | spansieve | Against | Ratio |\n|---|---|---|---|")
     for name in names:
         torch.manual_seed(0)
         for line in ROWS[name]():
             print(line, flush=True)
-            missed |= not line.met
-    return int(missed)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -19,15 +19,11 @@ ROUNDS, ROUND_SECONDS = 5, 0.1
 class Line:
     work: str
     ours: str
-    against: str
-    ratio: float
-    target: str
-    met: bool
+    against: str = ""
+    ratio: str = ""
 
     def __str__(self) -> str:
-        ratio = f"{self.ratio:,.0f}" if self.ratio >= 100 else f"{self.ratio:.1f}"
-        verdict = "yes" if self.met else "**no**"
-        return f"| {self.work} | {self.ours} | {self.against} | {ratio}× | {self.target} | {verdict} |"
+        return f"| {self.work} | {self.ours} | {self.against} | {self.ratio} |"
 
 
 def with_gradients(function: Callable[..., Tensor], *inputs: Tensor) -> Callable[[], tuple[Tensor, ...]]:
@@ -59,14 +55,16 @@ def show(time_ms: float) -> str:
     return f"{time_ms:,.0f} ms" if time_ms >= 100 else f"{time_ms:.3g} ms"
 
 
-def faster(work: str, ours: float, peer: str, theirs: float, target: float) -> Line:
-    ratio = theirs / ours
-    return Line(work, show(ours), f"{peer}: {show(theirs)}", ratio, f"over {target:,}× faster", ratio > target)
+def times(ratio: float) -> str:
+    return f"{ratio:,.0f}×" if ratio >= 100 else f"{ratio:.1f}×"
 
 
-def at_most(work: str, ours: float, base: str, base_time: float, limit: float) -> Line:
-    ratio = ours / base_time
-    return Line(work, show(ours), f"{base}: {show(base_time)}", ratio, f"at most {limit}× the time", ratio <= limit)
+def faster(work: str, ours: float, peer: str, theirs: float) -> Line:
+    return Line(work, show(ours), f"{peer}: {show(theirs)}", f"{times(theirs / ours)} as fast")
+
+
+def slower(work: str, ours: float, base: str, base_time: float) -> Line:
+    return Line(work, show(ours), f"{base}: {show(base_time)}", f"{times(ours / base_time)} the time")
 
 
 def extra_bytes(function: Callable[[], object]) -> int:

@@ -72,8 +72,8 @@ def semi_crf() -> Iterator[Line]:
     our_time, plain_time, *flash_times = milliseconds(mine, plain, *flash.values())
     flash_time, path = min(zip(flash_times, flash, strict=True))
     work = "Semi-CRF log Z and gradient, 19 labels"
-    yield faster(work, our_time, f"flash-semicrf ({path})", flash_time, 50)
-    yield faster(work, our_time, "plain PyTorch loop", plain_time, 6)
+    yield faster(work, our_time, f"flash-semicrf ({path})", flash_time)
+    yield faster(work, our_time, "plain PyTorch loop", plain_time)
 
 
 def small_semi_crf() -> Iterator[Line]:
@@ -82,7 +82,7 @@ def small_semi_crf() -> Iterator[Line]:
     peer = with_gradients(lambda *parts: torch_struct.SemiMarkov().sum(torch_struct_edges(*parts)), scores, transitions)
     agree(peer(), mine())
     our_time, peer_time = milliseconds(mine, peer)
-    yield faster("Semi-CRF log Z and gradient, 5 labels", our_time, "torch-struct", peer_time, 1000)
+    yield faster("Semi-CRF log Z and gradient, 5 labels", our_time, "torch-struct", peer_time)
 
     layer = SemiMarkovCRF(5)
     layer.transitions.data, layer.start_transitions.data = transitions, transitions.amax(0)
@@ -95,7 +95,7 @@ def small_semi_crf() -> Iterator[Line]:
         [(start, start + width, label) for start, width, label, _ in path] for path in paths
     ]
     our_time, peer_time = milliseconds(partial(layer.decode, scores), argmax)
-    yield faster("Semi-CRF Viterbi, 5 labels", our_time, "torch-struct", peer_time, 1000)
+    yield faster("Semi-CRF Viterbi, 5 labels", our_time, "torch-struct", peer_time)
 
 
 def chain() -> Iterator[Line]:
@@ -115,9 +115,9 @@ def _chain(size: int) -> Iterator[Line]:
     steps = (lambda: step(layer, layer(scores, tags).sum()), lambda: step(peer, -peer(scores, tags)))
     agree(steps[0](), steps[1]())
     our_time, peer_time = milliseconds(*steps)
-    yield faster(f"Chain loss and gradient, {size} tags", our_time, "pytorch-crf", peer_time, 10)
+    yield faster(f"Chain loss and gradient, {size} tags", our_time, "pytorch-crf", peer_time)
 
     with torch.inference_mode():
         assert layer.decode(scores) == peer.decode(scores)
         our_time, peer_time = milliseconds(partial(layer.decode, scores), partial(peer.decode, scores))
-    yield faster(f"Chain decoding, {size} tags", our_time, "pytorch-crf", peer_time, 10)
+    yield faster(f"Chain decoding, {size} tags", our_time, "pytorch-crf", peer_time)

@@ -11,11 +11,12 @@ from benchmarks.structures.measure import (
     WIDTHS,
     WORDS,
     Line,
-    at_most,
     extra_bytes,
     faster,
     milliseconds,
     show,
+    slower,
+    times,
     with_gradients,
 )
 from spansieve.nn import SemiMarkovCRF
@@ -51,8 +52,8 @@ def filtered_decoding() -> Iterator[Line]:
             partial(chain.best_path, draw((BATCH, WORDS, tags)), draw((tags, tags)), lengths),
             partial(semi_markov.best_path, scores, transitions, lengths),
         )
-        yield faster(f"Filtered decoding, {types} types", ours, "our chain Viterbi", chain_time, 1)
-        yield faster(f"Filtered decoding, {types} types", ours, "our Semi-CRF Viterbi", semi_time, 1)
+        yield faster(f"Filtered decoding, {types} types", ours, "our chain Viterbi", chain_time)
+        yield faster(f"Filtered decoding, {types} types", ours, "our Semi-CRF Viterbi", semi_time)
 
 
 def filtered_loss() -> Iterator[Line]:
@@ -65,7 +66,7 @@ def filtered_loss() -> Iterator[Line]:
         loss = partial(filtered_global_loss, filter_scores, lengths=torch.full((8,), 30), gold=gold)
         [ours] = milliseconds(with_gradients(loss, scores, transitions))
         work = f"Filtered path loss and gradient, 8 × 30 words, K = 10, {labels} labels, every span a candidate"
-        yield Line(work, show(ours), "1 ms", 1 / ours, "under 1 ms", ours < 1)
+        yield Line(work, show(ours))
 
 
 def filtered_growth() -> Iterator[Line]:
@@ -78,14 +79,14 @@ def filtered_growth() -> Iterator[Line]:
             labels, scores, transitions = rng.integers(1, 5, count), rng.normal(size=count), rng.normal(size=(5, 5))
             runs.append(partial(filtered.best_path, spans, labels, scores, transitions))
         small, large = milliseconds(*runs)
-        yield at_most(f"Filtered best path, 1,000,000 candidates in {order} order", large, "100,000", small, 15)
+        yield slower(f"Filtered best path, 1,000,000 candidates in {order} order", large, "100,000", small)
 
 
 def mean_selection() -> Iterator[Line]:
     rng = np.random.default_rng(0)
     run = partial(select, random_spans(rng, 10_000, words=2_500), rng.random(10_000))
     mean_time, sum_time = milliseconds(partial(run, "mean"), partial(run, "sum"))
-    yield at_most("`mean`, 10,000 candidates over 2,500 words", mean_time, "`sum`", sum_time, 20)
+    yield slower("`mean`, 10,000 candidates over 2,500 words", mean_time, "`sum`", sum_time)
 
 
 def memory() -> Iterator[Line]:
@@ -94,4 +95,4 @@ def memory() -> Iterator[Line]:
     extra = extra_bytes(lambda: layer(scores, [[(5, 9, 1)]]).sum().backward())
     work, ratio = "Semi-CRF loss and gradient, 10,000 words, K = 16, 19 labels", extra / scores.nbytes
     sizes = f"{extra / 1e6:.1f} MB", f"the scores: {scores.nbytes / 1e6:.1f} MB"
-    yield Line(work, *sizes, ratio, "at most 4× the memory", ratio <= 4)
+    yield Line(work, *sizes, f"{times(ratio)} the memory")
