@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,44 @@ from spansieve.core.errors import InputError
 PARTIAL_SUFFIX = ".partial"
 Location = str | os.PathLike[str]
 
-_SCRATCH, _PREVIOUS = ".spansieve-scratch", ".spansieve-previous"
+_SCRATCH, _PREVIOUS, _LOCK = ".spansieve-scratch", ".spansieve-previous", ".spansieve-lock"
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Be the only writer of a folder, or refuse at once. The folder is made, and if so removed again when empty.
+
+    The system frees the lock of a killed process, so a lock file that is left over stops nobody.
+    """
+    from filelock import FileLock, Timeout  # slow to import
+
+    is_new, path = not folder.exists(), folder / _LOCK
+    folder.mkdir(parents=True, exist_ok=True)
+    busy = InputError(f"Another process is writing {folder}. Wait for it, or choose another --out.")
+    try:
+        lock = FileLock(path).acquire(blocking=False)
+    except Timeout:
+        raise busy from None
+    with lock:
+        if (own := identity(path)) is None:  # its last holder removed it just as we opened it
+            raise busy
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                if identity(path) == own:  # or else the folder was deleted, and this is another's lock
+                    path.unlink()
+                if is_new:
+                    folder.rmdir()
+
+
+def identity(file: Location | int) -> tuple[int, int] | None:
+    """What a file's names, links and descriptors have in common; None if there is no such file."""
+    try:
+        status = os.stat(file)  # noqa: PTH116  (it takes descriptors too)
+    except (OSError, ValueError):
+        return None
+    return status.st_dev, status.st_ino
 
 
 @contextmanager
