@@ -15,7 +15,7 @@ from spansieve.options.reading import ReadKeywords
 from spansieve.options.training import FAST_ENCODER, TrainKeywords
 from spansieve.storage.hub import Source, name_of
 from spansieve.training.corpus import read_corpus
-from spansieve.training.job import TrainJob, make_job
+from spansieve.training.job import TrainJob, opened_job
 from spansieve.training.start import start
 
 __all__ = ["Recognizer", "distill", "load", "read", "score", "train"]
@@ -42,9 +42,9 @@ def train(
     `train` and `dev` are whatever `read` takes. The options are those of `spansieve train --help`, with underscores;
     they take precedence over the TOML file `config`.
     """
-    job = make_job(Path(out), None if config is None else Path(config), options)
-    start(job, read_corpus(train, dev, job.read_options))
-    return _result(job)
+    with opened_job(Path(out), None if config is None else Path(config), options) as job:
+        start(job, read_corpus(train, dev, job.read_options))
+        return _result(job)
 
 
 def distill(
@@ -64,9 +64,9 @@ def distill(
     """
     from spansieve.training import distillation
 
-    job = make_job(Path(out), None if config is None else Path(config), options, encoder=FAST_ENCODER)
-    distillation.distill(job, Source(name_of(teacher), revision, "teacher"), texts, gold, dev)
-    return _result(job)
+    with opened_job(Path(out), None if config is None else Path(config), options, encoder=FAST_ENCODER) as job:
+        distillation.distill(job, Source(name_of(teacher), revision, "teacher"), texts, gold, dev)
+        return _result(job)
 
 
 def read(source: Data, **options: Unpack[ReadKeywords]) -> Iterator[Document]:

@@ -8,7 +8,8 @@ from typer.testing import CliRunner
 
 from spansieve import InputError, SpansieveError
 from spansieve.cli.main import app
-from spansieve.models.encoders.transformer import Encoder
+from spansieve.models.encoders.transformer import TransformerEncoder
+from spansieve.options.settings import DEFAULTS
 from spansieve.studies.measuring import Measurer, _disagreements
 from spansieve.studies.plan import read_plan
 from spansieve.studies.running import run_study
@@ -82,13 +83,13 @@ def test_a_failed_run_does_not_end_the_rest(plan, tmp_path):
 
 
 def test_frozen_runs_share_their_vectors(plan, tmp_path, monkeypatch):
-    encoded, forward = [], Encoder.forward
+    encoded, forward = [], TransformerEncoder.forward
 
-    def counting_windows(self, pieces, mask):
+    def counting_windows(self, pieces, mask, firsts):
         encoded.append(int(mask.amax(1).sum()))  # several may share a row
-        return forward(self, pieces, mask)
+        return forward(self, pieces, mask, firsts)
 
-    monkeypatch.setattr(Encoder, "forward", counting_windows)
+    monkeypatch.setattr(TransformerEncoder, "forward", counting_windows)
     study(plan('freeze_encoder = true\nspan = ["endpoints", "max-pool", "conv"]'), tmp_path / "out")
     assert sum(encoded) == len(tiny.MARKED) * (1 + 3)  # once, and once for each run's timing
 
@@ -135,3 +136,21 @@ def test_edges_are_counted_as_the_paper_defines_them(seed):
     spans = np.column_stack([starts, starts + rng.integers(1, 4, seed)])
     edges = [a[1] <= b[0] and not any(a[1] <= c[0] and c[1] <= b[0] for c in spans) for a, b in permutations(spans, 2)]
     assert count_edges(spans) == sum(edges)
+
+
+def test_results_from_before_a_default_changed_are_named_kept_apart_and_redone_on_request(
+    plan, tmp_path, monkeypatch, caplog
+):
+    out = tmp_path / "out"
+    study(plan("seed = 0"), out)
+    study(plan("seed = 0"), out)
+    assert "defaults" not in caplog.text
+    monkeypatch.setitem(DEFAULTS, "clip", 5.0)
+    path = plan("seed = [0, 1]")
+    study(path, out)
+    assert "1 stored runs were made under defaults that have changed since (clip=1.0)" in caplog.text
+    assert [row["clip"] for row in rows(out)] == ["1.0", ""] and "±" not in (out / "results.md").read_text().split(
+        "##"
+    )[1]
+    CliRunner().invoke(app, ["study", str(path), "--out", str(out), "--redo-outdated"], catch_exceptions=False)
+    assert "clip" not in rows(out)[0] and "±" in (out / "results.md").read_text().split("##")[1]

@@ -54,14 +54,15 @@ def ctrl_c(_):
     signal.raise_signal(signal.SIGINT)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_process_resumes_to_the_same_weights(command, corpus_file, uninterrupted, tmp_path, stop):
     with subprocess.Popen([*COMMAND, *command, "--out", tmp_path], stderr=subprocess.PIPE, text=True) as process:
         assert any(line.startswith("Epoch 2/") for line in process.stderr)
         time.sleep(0.02)
         process.send_signal(stop)
         rest = process.stderr.read()
-    assert process.returncode == (1 if stop == signal.SIGINT else -stop)
+    assert process.returncode == (-stop if stop == signal.SIGKILL else 1)
+    assert ("Stopped after update" in rest) == (stop != signal.SIGKILL)
     assert "Traceback" not in rest and (tmp_path / CHECKPOINT).exists()
     assert "Add --resume" in run(*command, "--out", tmp_path).stderr
 
@@ -134,3 +135,12 @@ def test_a_nan_stops_the_run_and_keeps_the_last_good_model(train, tmp_path, monk
     with pytest.raises(SpansieveError, match=r"update 4: .*NaN.* best model so far is kept"):
         train(epochs=4, model=model)
     assert spansieve.load(tmp_path / "model").predict("Oslo", threshold=0)[0].score > 0
+
+
+@pytest.mark.parametrize("flag", ["--resume", "--overwrite"])
+def test_a_second_run_into_a_live_folder_is_refused(train, corpus_file, tmp_path, monkeypatch, flag):
+    others = []
+    before_update(monkeypatch, 3, lambda _: others.append(run("train", corpus_file, "--out", tmp_path / "model", flag)))
+    train()
+    assert others[0].returncode == 2 and "Another process is writing" in others[0].stderr
+    assert len((tmp_path / "model" / METRICS).read_text().splitlines()) == 2

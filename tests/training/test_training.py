@@ -11,6 +11,7 @@ from spansieve.options.training import Recipe
 from spansieve.storage.config import read_config
 from spansieve.storage.model_folder import read_model
 from spansieve.text.splitter import Splitter
+from spansieve.text.widths import usual_width
 from spansieve.training.corpus import hold_out
 from spansieve.training.optimiser import rate_factor
 from spansieve.training.progress import FAST_ENCODER, estimate
@@ -185,3 +186,32 @@ def test_a_long_estimate_names_a_faster_encoder():
 def test_the_package_exports_little():
     assert all(getattr(spansieve, name) for name in spansieve.__all__)
     assert not hasattr(spansieve, "Network")
+
+
+def test_a_stray_wide_annotation_does_not_set_the_width(train, tmp_path, caplog):
+    train([*tiny.corpus(), tiny.document("[" + "we " * 199 + "met|ORG]")], epochs=1)
+    assert read_config(tmp_path / "model").spec.max_width == 3
+    assert "1 of 18 training entities (5.6%) are wider than the limit of 3" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("widths", "expected"),
+    [
+        ([], 1),
+        ([200], 200),
+        ([2] * 50 + [30], 30),
+        ([2] * 50 + [90] * 3, 2),
+        ([2] * 50 + [90] * 4, 90),
+        (range(1, 69), 68),
+    ],
+)
+def test_only_rare_and_far_wider_entities_are_outliers(widths, expected):
+    assert usual_width(widths) == expected
+
+
+@pytest.mark.parametrize("has_dev", [True, False])
+def test_dev_labels_from_the_old_model_are_marked_as_such(train, trained, tmp_path, capsys, has_dev):
+    people = [replace(each, entities=[e for e in each.entities if e.label == "PER"]) for each in tiny.corpus()]
+    train(people * 3, dev=people if has_dev else None, init=trained(), holdout=0.5, quiet=False)
+    for text in (capsys.readouterr().err, (tmp_path / "model" / "README.md").read_text()):
+        assert "LOC, ORG are model-labelled" in text and "agreement with the old model" in text

@@ -68,3 +68,8 @@ class TrainKeywords(ModelKeywords, HardwareKeywords, ReadKeywords, total=False):
     overwrite: bool | None
     checkpoint_minutes: float | None
     quiet: bool | None
+
+
+def process_count() -> int:
+    """How many processes torchrun started."""
+    return int(os.environ.get("WORLD_SIZE", "1"))

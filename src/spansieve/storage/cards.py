@@ -35,7 +35,8 @@ model.predict("Your text.")
 
 It was trained on {facts["sentences"]:,} sentences with {facts["entities"]:,} entities. These exact-match scores
 are from epoch {facts["epoch"]}, on the dev set that chose that epoch, so expect somewhat lower ones on new text.
-The entities' scores are calibrated on the same set, and hold for text like it.{_distillation_note(facts)}
+The entities' scores are calibrated on the same set, and hold for text like it.
+{for_markdown(dev_caveat(facts))}{_distillation_note(facts)}
 
 {markdown_table(["Label", "Precision", "Recall", "F1"], results)}
 
@@ -45,15 +46,23 @@ The entities' scores are calibrated on the same set, and hold for text like it.{
 """
 
 
+def dev_caveat(facts: Mapping[str, Any]) -> str:
+    """What must be said beside a dev score that is not against gold labels. Empty if it is."""
+    if facts.get("dev_is_teacher_labelled"):
+        return "The dev set is model-labelled, so this is agreement with the teacher, not accuracy."
+    if labels := facts.get("dev_model_labelled"):
+        return (
+            f"The dev set's {', '.join(labels)} are model-labelled, "
+            "so for those this is agreement with the old model, not accuracy."
+        )
+    return ""
+
+
 def _distillation_note(facts: Mapping[str, Any]) -> str:
     if "teacher" not in facts:
         return ""
     count, teacher = facts["teacher_labelled_sentences"], for_markdown(facts["teacher"])
-    caveat = (
-        " The dev set is part of those, so the scores show agreement with the teacher."
-        * facts["dev_is_teacher_labelled"]
-    )
-    return f"\n\nIt was distilled: {count:,} sentences were model-labelled by {teacher}.{caveat}"
+    return f"\n\nIt was distilled: {count:,} sentences were model-labelled by {teacher}."
 
 
 def export_card(labels: Sequence[str], int8: bool, report: str) -> str:

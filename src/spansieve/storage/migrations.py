@@ -1,5 +1,6 @@
 """Bringing what earlier releases stored up to today's format, in memory. Their files are never rewritten."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from spansieve.storage.tensors import Tensors
@@ -8,6 +9,8 @@ _FORMAT_1_SPEC = (
     *("model", "span", "decoder", "nested", "max_width", "hidden_size", "word_evidence", "free_null"),
     *("global_loss", "transitions", "span_selection", "context", "window"),
 )
+# What format 1 did, for each setting that it lacks or whose default has changed since.
+FORMAT_1_DEFAULTS: dict[str, Any] = {}
 
 
 def current_config(stored: dict[str, Any]) -> dict[str, Any]:
@@ -26,3 +29,8 @@ def current_tensors(tensors: Tensors) -> Tensors:
         f"features.shape.{name.partition('.')[2]}" if name.startswith("shapes.") else name: each
         for name, each in tensors.items()
     }
+
+
+def current_record(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """A run's record. One of format 1 goes on under the rules that it began with."""
+    return {"settings": FORMAT_1_DEFAULTS | stored["settings"], "rules": stored.get("rules", 1), "data": stored["data"]}

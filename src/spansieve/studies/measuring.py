@@ -21,7 +21,7 @@ from spansieve.studies.results import Result
 from spansieve.text.batches import Batch
 from spansieve.text.excerpts import sentences_of
 from spansieve.training.cache import StudyCache
-from spansieve.training.job import make_job
+from spansieve.training.job import opened_job
 from spansieve.training.run_folder import METRICS
 from spansieve.training.start import start
 
@@ -36,8 +36,8 @@ class Measurer:
 
     def measure(self, run: Run) -> Result:
         out = self._models / run.name
-        job = make_job(out, None, {**run.settings, **self._hardware, "resume": True, "quiet": True})
-        start(job, run.dataset.corpus(run.size, job.recipe.seed), self._cache)
+        with opened_job(out, None, {**run.settings, **self._hardware, "resume": True, "quiet": True}) as job:
+            start(job, run.dataset.corpus(run.size, job.recipe.seed), self._cache)
         model, network = load_trained(out, job.hardware)
         timed = sentences_of(run.dataset.dev[:_TIMED_SENTENCES])[:_TIMED_SENTENCES]
         scores = [_times(model, PredictOptions(decoder=decoder), timed) for decoder in run.decoders]

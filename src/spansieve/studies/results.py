@@ -10,14 +10,15 @@ from filelock import FileLock
 
 from spansieve.core.errors import InputError
 from spansieve.core.files import write_text
+from spansieve.studies.outdated import todays_defaults
 from spansieve.studies.plan import Run
 
 FORMAT_VERSION = 2
 _FORMAT_1_FILES = f"runs/{'[0-9a-f]' * 12}.json"  # one for each run, under the run's name
 _REPORTED = ("corpus", "size", "settings", "used_settings", "history", "scores")
 
-# run (its name); corpus, size and settings as planned; sentences and used_settings as they turned out; history (the
-# metrics log); scores (one for each decoder); and disagreements.
+# run (its name); corpus, size and settings as planned; defaults at the time; sentences and used_settings as they turned
+# out; history (the metrics log); scores (one for each decoder); and disagreements.
 Result = Mapping[str, Any]
 
 
@@ -48,7 +49,7 @@ class Results:
 
     def put(self, run: Run, measured: Result) -> None:
         planned = {"run": run.name, "corpus": run.dataset.name, "size": run.size, "settings": run.settings}
-        self._add({run.name: {"format_version": FORMAT_VERSION, **planned, **measured}})
+        self._add({run.name: {"format_version": FORMAT_VERSION, **planned, "defaults": todays_defaults(), **measured}})
         self._failure(run).unlink(missing_ok=True)
 
     def put_failure(self, run: Run, report: str) -> Path:

@@ -14,6 +14,7 @@ from spansieve.options.training import Recipe
 from spansieve.text.features import fit_features
 from spansieve.text.layout import Layout
 from spansieve.text.pieces import PieceTokenizer
+from spansieve.text.widths import usual_width
 from spansieve.training.job import TrainJob
 
 _ENOUGH_UPDATES = 2000
@@ -43,8 +44,10 @@ def resolve_spec(
     options = job.model
     if (options.window or 0) > encoder.limit:
         raise InputError(f"--window is {options.window}, but this encoder takes at most {encoder.limit} pieces.")
+    widths = _entity_widths(documents, layouts)
+    widest = max(widths, default=1) if job.rules == 1 else usual_width(widths)
     width_limit = representation_class(options.span).default_width_limit or MAX_WIDTH
-    width = max(min(_widest_entity(documents, layouts), width_limit), old.max_width if old else 1)
+    width = max(min(widest, width_limit), old.max_width if old else 1)
     # An encoder does worse at positions that fine-tuning never used, so longer text is better read in windows.
     window = _longest_sentence(documents, layouts, tokenizer) + 2 * options.context
     window = min(max(window, old.window if old else _SHORTEST_WINDOW), encoder.limit)
@@ -57,13 +60,13 @@ def resolve_spec(
     )
 
 
-def _widest_entity(documents: Sequence[Document], layouts: Sequence[Layout]) -> int:
+def _entity_widths(documents: Sequence[Document], layouts: Sequence[Layout]) -> list[int]:
     spans = (
         layout.span(entity.start, entity.end)
         for document, layout in zip(documents, layouts, strict=True)
         for entity in document.entities
     )
-    return max((span[1] - span[0] for span in spans if span), default=1)
+    return [span[1] - span[0] for span in spans if span]
 
 
 def _longest_sentence(documents: Sequence[Document], layouts: Sequence[Layout], tokenizer: PieceTokenizer) -> int:

@@ -58,7 +58,7 @@ def distill(job: TrainJob, teacher: Source, texts: Sequence[Any], gold: Any, dev
     model, resume = load_model(teacher, hardware), job.options.resume
     labels = model.config.labels
     if not resume or job.folder.record() is None:  # labelling is part of the run, though its data is still unknown
-        job.folder.begin({"settings": job.settings, "data": None}, resume)
+        job.folder.begin(job.record(None), resume)
     with journal.opened({"teacher": fingerprint(teacher)}, resume):
         teacher_labelled = _teacher_labelled(model, documents, journal, job.options.quiet)
     del model

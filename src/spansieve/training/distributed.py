@@ -12,7 +12,7 @@ from torch import distributed
 from torch.distributed.rendezvous import rendezvous
 
 from spansieve.core.errors import SpansieveError
-from spansieve.training.job import process_count
+from spansieve.options.training import process_count
 
 T = TypeVar("T")
 

@@ -1,8 +1,8 @@
 """What a caller asks of a training run, gathered from keywords, a TOML file and any earlier run."""
 
-import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,9 @@ from spansieve.core.errors import InputError, quote, suggest
 from spansieve.options.base import flag
 from spansieve.options.prediction import HardwareOptions
 from spansieve.options.reading import ReadOptions
-from spansieve.options.settings import split_settings, take_settings, warn_of_idle
+from spansieve.options.settings import RULES, split_settings, take_settings, warn_of_idle
 from spansieve.options.spec import ModelOptions
-from spansieve.options.training import Recipe, TrainOptions
+from spansieve.options.training import Recipe, TrainOptions, process_count
 from spansieve.storage import model_folder
 from spansieve.storage.config import CONFIG, read_config
 from spansieve.storage.hub import Source
@@ -45,10 +45,22 @@ class TrainJob:
     hardware: HardwareOptions
     read_options: Mapping[str, Any]
     init: Path | None
+    rules: int = RULES
 
     @property
     def settings(self) -> dict[str, Any]:
         return asdict(self.model) | asdict(self.recipe)
+
+    def record(self, data: str | None) -> dict[str, Any]:
+        """What the run's folder keeps for `--resume`. `data` is the corpus's fingerprint, once it is known."""
+        return {"settings": self.settings, "rules": self.rules, "data": data}
+
+
+@contextmanager
+def opened_job(out: Path, config: Path | None, keywords: Mapping[str, Any], **defaults: Any) -> Iterator[TrainJob]:
+    """A job whose folder no other run can write to during the block."""
+    with RunFolder(out).held():
+        yield make_job(out, config, keywords, **defaults)
 
 
 def make_job(out: Path, config: Path | None, keywords: Mapping[str, Any], **defaults: Any) -> TrainJob:
@@ -68,14 +80,10 @@ def make_job(out: Path, config: Path | None, keywords: Mapping[str, Any], **defa
         )
         settings = taken | _agreeing(settings, fixed, str(init), "Leave it out.")
     model, recipe = split_settings(defaults | settings)
-    job = TrainJob(folder, model, recipe, options, HardwareOptions(**HardwareOptions.take(values)), values, init)
+    hardware = HardwareOptions(**HardwareOptions.take(values))
+    job = TrainJob(folder, model, recipe, options, hardware, values, init, earlier["rules"] if earlier else RULES)
     warn_of_idle(given, job.settings)
     return job
-
-
-def process_count() -> int:
-    """How many processes torchrun started."""
-    return int(os.environ.get("WORLD_SIZE", "1"))
 
 
 def check_alone(work: str) -> None:

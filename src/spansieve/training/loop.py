@@ -1,11 +1,7 @@
 """The training loop: updates, dev evaluation, early stopping and checkpoints."""
 
 import math
-import signal
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -19,6 +15,7 @@ from spansieve.training.preparation import Setup
 from spansieve.training.progress import Progress
 from spansieve.training.run_folder import RunFolder
 from spansieve.training.sampler import epoch_batches
+from spansieve.training.stops import noting_stops
 
 
 @dataclass
@@ -53,19 +50,19 @@ class Loop:
         state = self._state
         cost = 0 if self._recipe.freeze_encoder else self._network.encoder.cost
         lengths = [sum(len(window.pieces) for window in example.passage.windows) for example in self._examples]
-        with self._progress.running(state.updates, self._epochs * self._per_epoch, cost), _noting_ctrl_c() as stopped:
+        with self._progress.running(state.updates, self._epochs * self._per_epoch, cost), noting_stops() as stop:
             while not self._is_done():
                 epoch = len(state.history)
                 batches = epoch_batches(lengths, self._update_size, self._recipe.seed, epoch)
                 for batch in batches[state.updates - epoch * self._per_epoch :]:
                     self._update(batch)
-                    is_stopped = any(self._processes.gather(stopped()))
+                    is_stopped = any(self._processes.gather(stop.is_noted))
                     if is_stopped or time.monotonic() - self._saved_at >= checkpoint_seconds:
                         self._save()
                     if is_stopped:
                         self._processes.gather(None)  # torchrun ends every process once one has left
                         self._progress.say(f"Stopped after update {state.updates:,}. Add --resume to continue.")
-                        raise KeyboardInterrupt
+                        raise stop.error()
                 self._end_epoch()
         return state.history
 
@@ -137,23 +134,3 @@ class Loop:
             self._optimiser.restore(current_tensors(tensors), notes["scaler"])
             self._state = State(**notes["state"])
             self._progress.say(f"Resuming after update {self._state.updates:,}.")
-
-
-@contextmanager
-def _noting_ctrl_c() -> Iterator[Callable[[], bool]]:
-    """Only note the first Ctrl-C, so that the update in hand can finish and be saved. A second stops at once."""
-    if threading.current_thread() is not threading.main_thread():
-        yield lambda: False
-        return
-    pressed = threading.Event()
-
-    def note(*_: object) -> None:
-        if pressed.is_set():
-            raise KeyboardInterrupt
-        pressed.set()
-
-    previous = signal.signal(signal.SIGINT, note)
-    try:
-        yield pressed.is_set
-    finally:
-        signal.signal(signal.SIGINT, previous)

@@ -26,7 +26,7 @@ from spansieve.training.defaults import resolve_recipe, resolve_spec
 from spansieve.training.examples import Example, make_examples
 from spansieve.training.job import TrainJob
 from spansieve.training.progress import Progress
-from spansieve.training.warm_start import copy_weights, with_old_predictions
+from spansieve.training.warm_start import copy_weights, dev_filled_in, with_old_predictions
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,13 @@ def prepare(job: TrainJob, corpus: Corpus, hardware: Hardware, progress: Progres
         old, old_network = load_trained(job.init, job.hardware)
         encoder, tokenizer = old_network.encoder, old.tokenizer
     splitter = _splitter(corpus, old.config.splitter if old else None, progress, cache)
-    facts = corpus.facts
     if old is not None:
         corpus = with_old_predictions(corpus, old)
     labels = tuple(dict.fromkeys([*(old.config.labels if old else ()), *labels_of(corpus.train)]))
     if corpus.dev is None:
         corpus = hold_out(corpus.train, splitter, job.recipe)
 
+    facts = {**corpus.facts, **dev_filled_in(corpus.dev or ())}
     layouts = [lay_out(document, splitter) for document in corpus.train]
     sentences = sum(len(layout.sentences) for layout in layouts)
     recipe = resolve_recipe(job.recipe, sentences, encoder)

@@ -4,6 +4,7 @@ from typing import Any
 
 from spansieve.core.errors import InputError, SpansieveError
 from spansieve.models.hardware import choose_hardware
+from spansieve.storage.cards import dev_caveat
 from spansieve.training.best_model import BestModelSaver
 from spansieve.training.cache import StudyCache
 from spansieve.training.corpus import Corpus
@@ -40,6 +41,8 @@ def run(job: TrainJob, corpus: Corpus, record: dict[str, Any], cache: StudyCache
         f"Done in {duration(history[-1]['seconds'])}. The model of epoch {best['epoch']}, "
         f"with dev F1 {100 * best['dev_f1']:.1f}, is in {out}."
     )
+    if caveat := dev_caveat(setup.config.training):
+        progress.say(caveat)
 
 
 def _begin(job: TrainJob, record: dict[str, Any], processes: Distributed) -> None:

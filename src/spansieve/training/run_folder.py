@@ -1,18 +1,21 @@
 """The output folder while a run is going on: its record, checkpoint and metrics log."""
 
 import json
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from spansieve.core.errors import InputError, quote
-from spansieve.core.files import PARTIAL_SUFFIX, replacing, roll_back, settled, write_text
+from spansieve.core.files import PARTIAL_SUFFIX, locked, replacing, roll_back, settled, write_text
 from spansieve.options.settings import DEFAULTS
-from spansieve.options.training import TrainOptions
+from spansieve.options.training import TrainOptions, process_count
 from spansieve.storage import export_folder, model_folder
 from spansieve.storage.config import CONFIG, read_config
 from spansieve.storage.integrity import newer, read_versioned, reporting_damage, versioned
+from spansieve.storage.migrations import current_record
 from spansieve.storage.tensors import TensorFile, Tensors, read_tensors, write_tensors
 
 RECORD = "unfinished.json"  # there from the start of a run until its end
@@ -25,14 +28,25 @@ _FILES = (*model_folder.FILES, RECORD, CHECKPOINT, METRICS)
 class RunFolder:
     path: Path
 
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep other runs out. Under torchrun, the main process does so for all."""
+        existing = next(place for place in (self.path, *self.path.absolute().parents) if place.exists())
+        if not existing.is_dir():
+            raise InputError(f"--out is {self.path}, but {existing} is a file. Give a folder.")
+        with ExitStack() as stack:
+            try:
+                if process_count() == 1 or os.environ.get("RANK", "0") == "0":
+                    stack.enter_context(locked(self.path))
+            except PermissionError as error:
+                raise InputError(f"--out is {self.path}, where you may not write. Choose another folder.") from error
+            yield
+
     def check_free(self, options: TrainOptions) -> None:
         """Refuse to touch anything that the caller has not asked to resume or replace."""
         path = self.path
         if options.resume and options.overwrite:
             raise InputError("--resume keeps the earlier run and --overwrite replaces it. Give one of them.")
-        existing = next(place for place in (path, *path.absolute().parents) if place.exists())
-        if not existing.is_dir():
-            raise InputError(f"--out is {path}, but {existing} is a file. Give a folder.")
         if (path / export_folder.MANIFEST).exists():
             raise InputError(f"{path} holds an export, which training would spoil. Choose another --out.")
         taken = [name for name in _FILES if (path / name).exists()]
@@ -44,7 +58,7 @@ class RunFolder:
         raise InputError(f"{path} already holds {held}. Choose another --out, or add --overwrite to replace it.")
 
     def record(self) -> Mapping[str, Any] | None:
-        """The settings that the folder's run was asked for, and the fingerprint of its data."""
+        """What the folder's run was asked for: its `settings`, the `rules` that complete them, and its `data`."""
         path = self.path / RECORD
         stored: Any = None
         if path.exists():
@@ -54,23 +68,19 @@ class RunFolder:
         if stored is None:
             return None
         with reporting_damage(path):
-            settings, data = dict(stored["settings"]), stored["data"]
-        if unknown := [name for name in settings if name not in DEFAULTS]:
+            record = current_record(stored)
+        if unknown := [name for name in record["settings"] if name not in DEFAULTS]:
             raise newer(path, f"the setting {quote(unknown[0])}, which this spansieve cannot resume")
-        return {"settings": settings, "data": data}
+        return record
 
     def is_finished(self) -> bool:
         return (self.path / CONFIG).exists() and not (self.path / RECORD).exists()
 
     def begin(self, record: Mapping[str, Any], resume: bool) -> None:
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            self._remove_partial_files()
-            if not resume:
-                (self.path / CHECKPOINT).unlink(missing_ok=True)
-            write_text(self.path / RECORD, versioned(dict(record)))
-        except PermissionError as error:
-            raise InputError(f"--out is {self.path}, where you may not write. Choose another folder.") from error
+        self._remove_partial_files()
+        if not resume:
+            (self.path / CHECKPOINT).unlink(missing_ok=True)
+        write_text(self.path / RECORD, versioned(dict(record)))
 
     def finish(self) -> None:
         (self.path / RECORD).unlink()

@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 
 def start(job: TrainJob, corpus: Corpus, cache: StudyCache | None = None) -> None:
     out = job.folder.path
-    record = {"settings": job.settings, "data": corpus.fingerprint()}
+    record = job.record(corpus.fingerprint())
     earlier = job.folder.record() if job.options.resume else None
     if earlier is not None and earlier["data"] not in (None, record["data"]):
         raise InputError(f"The run in {out} was started on other data. Give the same files, or choose another --out.")

@@ -2,11 +2,11 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import torch
 
-from spansieve.core.document import Document
+from spansieve.core.document import Document, Entity
 from spansieve.inference.constraints import Query
 from spansieve.inference.pipeline import LoadedModel
 from spansieve.models.network import Network
@@ -14,6 +14,11 @@ from spansieve.models.targets import outermost
 from spansieve.training.corpus import Corpus, labels_of
 
 logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class _FilledIn(Entity):
+    """An entity that the old model predicted, and nobody annotated."""
 
 
 def with_old_predictions(corpus: Corpus, old: LoadedModel) -> Corpus:
@@ -24,7 +29,14 @@ def with_old_predictions(corpus: Corpus, old: LoadedModel) -> Corpus:
     present = labels_of(corpus.train)
     if absent := [label for label in old.config.labels if label not in present]:
         logger.warning(f"The data has no {', '.join(absent)}, so the old model's predictions stand in for them.")
-    return Corpus(_complete(corpus.train, old, present), corpus.dev and _complete(corpus.dev, old, present))
+    train, dev = (documents and _complete(documents, old, present) for documents in (corpus.train, corpus.dev))
+    return replace(corpus, train=train or (), dev=dev)
+
+
+def dev_filled_in(dev: Sequence[Document]) -> dict[str, list[str]]:
+    """The labels for which dev F1 is only agreement with the old model, as a fact about the run."""
+    labels = {entity.label for document in dev for entity in document.entities if isinstance(entity, _FilledIn)}
+    return {"dev_model_labelled": sorted(labels)} if labels else {}
 
 
 def copy_weights(old: Network, new: Network) -> None:
@@ -47,7 +59,11 @@ def _complete(documents: Sequence[Document], old: LoadedModel, present: Sequence
             annotated = [*present, *labels_of([document])]
         missing = [label for label in old.config.labels if label not in annotated]
         gold = {(entity.start, entity.end) for entity in document.entities}
-        added = [e for e in predicted.entities if e.label in missing and (e.start, e.end) not in gold]
+        added = [
+            _FilledIn(e.start, e.end, e.text, e.label, e.score)
+            for e in predicted.entities
+            if e.label in missing and (e.start, e.end) not in gold
+        ]
         entities = [*document.entities, *added]
         completed.append(replace(document, entities=entities, annotated_labels=[*annotated, *missing]))
     return completed
