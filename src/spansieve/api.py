@@ -13,7 +13,7 @@ from spansieve.models.loading import load_model
 from spansieve.options.prediction import HardwareKeywords, HardwareOptions
 from spansieve.options.reading import ReadKeywords
 from spansieve.options.training import FAST_ENCODER, TrainKeywords
-from spansieve.storage.hub import Source, name_of
+from spansieve.storage.hub import ModelTags, Source, name_of
 from spansieve.training.corpus import read_corpus
 from spansieve.training.job import TrainJob, opened_job
 from spansieve.training.start import start
@@ -21,12 +21,15 @@ from spansieve.training.start import start
 __all__ = ["Recognizer", "distill", "load", "read", "score", "train"]
 
 
-def load(model: Location, *, revision: str | None = None, **options: Unpack[HardwareKeywords]) -> Recognizer:
+def load(
+    model: Location, *, revision: str | None = None, model_tags: ModelTags = None, **options: Unpack[HardwareKeywords]
+) -> Recognizer:
     """Load a model folder, an export, or a Hugging Face token classifier, from disk or by its Hub name.
 
-    `revision` is a branch, tag or commit on the Hub.
+    `revision` is a branch, tag or commit on the Hub. `model_tags` names a token classifier's outputs, in order,
+    where it calls them `LABEL_0` and so on.
     """
-    return Recognizer(load_model(Source(name_of(model), revision), HardwareOptions.of(options)))
+    return Recognizer(load_model(Source(name_of(model), revision, tags=model_tags), HardwareOptions.of(options)))
 
 
 def train(
@@ -55,6 +58,7 @@ def distill(
     dev: Data | None = None,
     config: Location | None = None,
     revision: str | None = None,
+    model_tags: ModelTags = None,
     **options: Unpack[TrainKeywords],
 ) -> Recognizer:
     """Train a small model into the folder `out` on texts that `teacher` labels, and return it.
@@ -65,7 +69,7 @@ def distill(
     from spansieve.training import distillation
 
     with opened_job(Path(out), None if config is None else Path(config), options, encoder=FAST_ENCODER) as job:
-        distillation.distill(job, Source(name_of(teacher), revision, "teacher"), texts, gold, dev)
+        distillation.distill(job, Source(name_of(teacher), revision, "teacher", model_tags), texts, gold, dev)
         return _result(job)
 
 

@@ -22,7 +22,7 @@ LEGAL = {"BIO": r"(O|B-(\w+)( I-\2)*)", "BIOES": r"(O|S-\w+|B-(\w+)( I-\2)* E-\2
 def real():
     try:
         Source("dslim/bert-base-NER").find("config.json")
-    except InputError:
+    except spansieve.SpansieveError:
         pytest.skip("needs dslim/bert-base-NER from the Hugging Face Hub")
     return spansieve.load("dslim/bert-base-NER")
 

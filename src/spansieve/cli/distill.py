@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
-from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
+from spansieve.cli.flags import ModelArgument, ModelTagsFlag, RevisionFlag, with_flags
 from spansieve.cli.train import ConfigFlag, DevFlag
 from spansieve.options.prediction import HardwareOptions
 from spansieve.options.reading import ReadOptions
@@ -24,10 +24,13 @@ def distill(
     dev: DevFlag = None,
     config: ConfigFlag = None,
     revision: RevisionFlag = None,
+    model_tags: ModelTagsFlag = None,
     *,
     options: dict[str, Any],
 ) -> None:
     """Train a small model on text that another model labels."""
     from spansieve import api
 
-    api.distill(teacher, *text, out=out, gold=gold, dev=dev, config=config, revision=revision, **options)
+    api.distill(
+        teacher, *text, out=out, gold=gold, dev=dev, config=config, revision=revision, model_tags=model_tags, **options
+    )

@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 import typer
 
-from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
+from spansieve.cli.flags import ModelArgument, ModelTagsFlag, RevisionFlag, with_flags
 from spansieve.cli.reports import HtmlFlag, JsonFlag, check_page_path, report_scores
 from spansieve.options.prediction import HardwareOptions, PredictOptions
 from spansieve.options.reading import ReadOptions
@@ -23,6 +23,7 @@ def evaluate(
     as_json: JsonFlag = False,
     html: HtmlFlag = None,
     revision: RevisionFlag = None,
+    model_tags: ModelTagsFlag = None,
 ) -> None:
     """Score a model on annotated data."""
     from spansieve.formats import read_annotated
@@ -32,7 +33,7 @@ def evaluate(
     documents = read_annotated(gold, read_options)
     from spansieve.api import load
 
-    first = load(model, revision=revision, **hardware)
+    first = load(model, revision=revision, model_tags=model_tags, **hardware)
     second = None if against is None else load(against, **hardware)
     evaluation = first.evaluate(documents, **predict_options)
     other = None if second is None else second.evaluate(documents, **predict_options)

@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
-from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
+from spansieve.cli.flags import ModelArgument, ModelTagsFlag, RevisionFlag, with_flags
 from spansieve.options.deployment import ExportOptions
 from spansieve.options.reading import ReadOptions
 
@@ -15,12 +15,13 @@ def export(
     out: Annotated[Path, typer.Option(help="The folder for the export.")],
     dev: Annotated[str | None, typer.Option(help="Labelled data on which to compare it with the original.")] = None,
     revision: RevisionFlag = None,
+    model_tags: ModelTagsFlag = None,
     *,
     options: dict[str, Any],
 ) -> None:
     """Export a model to ONNX, to predict without torch."""
     from spansieve.deploy.export import export
 
-    print(export(model, out=out, dev=dev, revision=revision, **options))
+    print(export(model, out=out, dev=dev, revision=revision, model_tags=model_tags, **options))
     if options.get("int8"):
         print("Under int8, a text's scores depend a little on its batch neighbours; with --look-ahead 1 they do not.")

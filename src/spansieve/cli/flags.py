@@ -14,6 +14,12 @@ ModelArgument = Annotated[
     str, typer.Argument(help="A model, an export or a Hugging Face tagger: its folder, or its name on the Hub.")
 ]
 RevisionFlag = Annotated[str | None, typer.Option(help="A branch, tag or commit of a model on the Hub.")]
+ModelTagsFlag = Annotated[
+    str | None,
+    typer.Option(
+        help="The tags of a tagger whose outputs are called LABEL_0 and so on: in order, separated by commas."
+    ),
+]
 
 
 def with_flags(keyword: str, group: type[Options], panel: str, **defaults: Any) -> Callable[[Command], Command]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
+from spansieve.cli.flags import ModelArgument, ModelTagsFlag, RevisionFlag, with_flags
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError
 from spansieve.core.files import check_apart
@@ -32,15 +32,18 @@ def predict(
         bool | None, typer.Option(help="Show entities in the text, not as JSON Lines. Default: on a terminal.")
     ] = None,
     revision: RevisionFlag = None,
+    model_tags: ModelTagsFlag = None,
     *,
     predict_options: dict[str, Any],
     hardware: dict[str, Any],
     read_options: dict[str, Any],
 ) -> None:
     """Find the entities in texts."""
-    from spansieve import api, formats
+    from spansieve import formats
     from spansieve.inference.pipeline import look_ahead_groups
+    from spansieve.inference.recognizer import Recognizer
     from spansieve.inference.saving import save_predictions
+    from spansieve.models.loading import load_model
     from spansieve.storage.hub import Source
     from spansieve.storage.sources import fingerprint
 
@@ -53,7 +56,8 @@ def predict(
     look_ahead = PredictOptions.of(predict_options).look_ahead
     sources = [formats.read_texts(file, **read_options) for file in files]
     documents = chain(map(Document, text or ()), *sources)
-    recognizer = api.load(model, revision=revision, **hardware)
+    source = Source(model, revision, tags=model_tags)  # shared, so that the fingerprint is of the loaded commit
+    recognizer = Recognizer(load_model(source, HardwareOptions.of(hardware)))
 
     def tag(documents: Iterable[Document]) -> Iterable[Document]:
         if readings is None:
@@ -66,7 +70,7 @@ def predict(
             file.writelines(_lines(results))
     elif out is not None:
         options = predict_options | {"precision": hardware.get("precision"), "readings": readings}
-        job = {"model": fingerprint(Source(model, revision)), "options": options}
+        job = {"model": fingerprint(source), "options": options}
         save_predictions(look_ahead_groups(documents, look_ahead), tag, out, job, resume)
     elif highlight or (highlight is None and readings is None and sys.stdout.isatty()):
         _show(results, recognizer.labels)

@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
-from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
+from spansieve.cli.flags import ModelArgument, ModelTagsFlag, RevisionFlag, with_flags
 from spansieve.options.deployment import CorpusOptions
 from spansieve.options.prediction import HardwareOptions, PredictOptions
 
@@ -16,13 +16,14 @@ def predict_corpus(
     files: Annotated[list[Path], typer.Argument(help="Files or folders of JSON Lines or Parquet.")],
     out: Annotated[Path, typer.Option(help="A new folder for the Parquet files.")],
     revision: RevisionFlag = None,
+    model_tags: ModelTagsFlag = None,
     *,
     options: dict[str, Any],
 ) -> None:
     """Tag a large corpus with many workers, on Ray."""
     from spansieve.deploy.corpus import predict_corpus
 
-    report = predict_corpus(model, *files, out=out, revision=revision, **options)
+    report = predict_corpus(model, *files, out=out, revision=revision, model_tags=model_tags, **options)
     print(
         f"{report.records:,} records are in {out}. {report.failed:,} failed, and have the cause in the column `error`."
     )

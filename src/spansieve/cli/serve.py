@@ -1,6 +1,6 @@
 from typing import Any
 
-from spansieve.cli.flags import ModelArgument, RevisionFlag, with_flags
+from spansieve.cli.flags import ModelArgument, ModelTagsFlag, RevisionFlag, with_flags
 from spansieve.options.deployment import ServeOptions
 from spansieve.options.prediction import HardwareOptions, PredictOptions
 
@@ -11,6 +11,7 @@ from spansieve.options.prediction import HardwareOptions, PredictOptions
 def serve(
     model: ModelArgument,
     revision: RevisionFlag = None,
+    model_tags: ModelTagsFlag = None,
     *,
     serve_options: dict[str, Any],
     predict_options: dict[str, Any],
@@ -18,10 +19,10 @@ def serve(
 ) -> None:
     """Answer requests over HTTP, with a page to try the model. SPANSIEVE_TOKEN, if set, is required as bearer token."""
     from spansieve.deploy.server.running import serve
+    from spansieve.storage.hub import Source
 
     serve(
-        model,
-        revision,
+        Source(model, revision, tags=model_tags),
         HardwareOptions.of(hardware),
         PredictOptions.of(predict_options),
         ServeOptions.of(serve_options),

@@ -2,8 +2,13 @@
 
 from dataclasses import dataclass
 
-# For each scheme: an entity's only, first, middle and last word, as places among its label's tags.
-_PLACES = {"BIO": (0, 0, 1, 1), "BIOES": (3, 0, 1, 2)}
+# An imported tagger's scheme. Its tags are BIO's, and its scores are rewritten to BIO where they turn out to be IOB1.
+BIO_OR_IOB1 = "BIO or IOB1"
+
+_PREFIXES = {"BIO": "BI", BIO_OR_IOB1: "BI", "BIOES": "BIES"}
+SCHEMES = tuple(_PREFIXES)
+# For each set of prefixes: an entity's only, first, middle and last word, as places among its label's tags.
+_PLACES = {"BI": (0, 0, 1, 1), "BIES": (3, 0, 1, 2)}
 
 
 @dataclass(frozen=True)
@@ -15,7 +20,7 @@ class TagSet:
 
     @property
     def prefixes(self) -> str:
-        return self.scheme.replace("O", "")
+        return _PREFIXES[self.scheme]
 
     @property
     def size(self) -> int:
@@ -28,7 +33,7 @@ class TagSet:
 
     def roles(self, label: int) -> tuple[int, ...]:
         """The tags of an entity's only, first, middle and last word. For null they are all O."""
-        return tuple(1 + (label - 1) * len(self.prefixes) + place if label else 0 for place in _PLACES[self.scheme])
+        return tuple(1 + (label - 1) * len(self.prefixes) + place if label else 0 for place in _PLACES[self.prefixes])
 
     def tags(self, label: int, width: int) -> list[int]:
         only, first, middle, last = self.roles(label)

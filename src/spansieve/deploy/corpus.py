@@ -13,7 +13,7 @@ from spansieve.core.errors import InputError, SpansieveError, import_extra, quot
 from spansieve.core.files import Location, check_apart
 from spansieve.options.deployment import CorpusKeywords, CorpusOptions
 from spansieve.options.prediction import HardwareOptions, PredictOptions
-from spansieve.storage.hub import name_of
+from spansieve.storage.hub import ModelTags, name_of
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +32,12 @@ class CorpusReport:
 
 
 def predict_corpus(
-    model: Location, *inputs: Location, out: Location, revision: str | None = None, **options: Unpack[CorpusKeywords]
+    model: Location,
+    *inputs: Location,
+    out: Location,
+    revision: str | None = None,
+    model_tags: ModelTags = None,
+    **options: Unpack[CorpusKeywords],
 ) -> CorpusReport:
     """Tag files or folders of JSON Lines or Parquet, with one model in each worker, into a new folder of Parquet.
 
@@ -49,12 +54,13 @@ def predict_corpus(
     if device not in ("cpu", "cuda"):
         raise InputError(f"--device is {quote(device)}. Give cpu, or cuda for a GPU that Ray assigns to each worker.")
     name = str(path.absolute()) if (path := Path(name_of(model))).is_dir() else name_of(model)
+    which: dict[str, Any] = {"revision": revision, "model_tags": model_tags}
     # Fail here, and not in every worker. This machine need not have a GPU.
-    api.load(name, revision=revision, precision=hardware.get("precision")).annotate([], **predict_options)
+    api.load(name, **which, precision=hardware.get("precision")).annotate([], **predict_options)
     with _ray(chosen.address) as ray:
         from spansieve.deploy import corpus_rows as rows
 
-        loading, on_gpu = {**hardware, "device": device, "threads": threads, "revision": revision}, device == "cuda"
+        loading, on_gpu = {**hardware, "device": device, "threads": threads, **which}, device == "cuda"
         workers = _worker_count(ray.cluster_resources(), chosen.workers, threads, on_gpu)
         paths = ray.data.from_items(files, override_num_blocks=len(files))
         records = paths.map_batches(rows.read_records, batch_size=1, batch_format="pyarrow", **_LIGHT)

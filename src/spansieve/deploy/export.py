@@ -20,7 +20,7 @@ from spansieve.options.prediction import HardwareOptions
 from spansieve.options.reading import ReadOptions
 from spansieve.storage import export_folder, model_folder
 from spansieve.storage.cards import export_card
-from spansieve.storage.hub import Source, name_of
+from spansieve.storage.hub import ModelTags, Source, name_of
 from spansieve.storage.sources import is_export
 from spansieve.training.corpus import read_labelled
 
@@ -36,6 +36,7 @@ def export(
     out: Location,
     dev: Data | None = None,
     revision: str | None = None,
+    model_tags: ModelTags = None,
     **options: Unpack[ExportKeywords],
 ) -> ExportReport:
     """Write a model, or a Hugging Face token classifier, to the folder `out` as ONNX, and compare it with the original.
@@ -44,7 +45,7 @@ def export(
     """
     rest: dict[str, Any] = dict(options)
     read_options = ReadOptions.take(rest)
-    chosen, source, out = ExportOptions.of(rest), Source(name_of(model), revision), Path(out)
+    chosen, source, out = ExportOptions.of(rest), Source(name_of(model), revision, tags=model_tags), Path(out)
     if "tolerance" in options and (not chosen.int8 or dev is None):
         raise InputError("--tolerance limits what --int8 loses on --dev. Give both, or leave it out.")
     _check_out(out, chosen.overwrite)

@@ -41,6 +41,7 @@ class Component:
 
         self._model, self._revision, self._spans_key = model, revision, spans_key
         rest = dict(options)
+        self._tags = rest.pop("model_tags", None)
         self._hardware, self._options = HardwareOptions(**HardwareOptions.take(rest)), PredictOptions.of(rest)
         self._loaded: Pipeline | None = None
         if not Span.has_extension("score"):
@@ -63,7 +64,7 @@ class Component:
         from spansieve.storage.sources import model_files
 
         target = Path(path) / _STORED
-        files = model_files(Source(self._model, self._revision))
+        files = model_files(Source(self._model, self._revision, tags=self._tags))
         if files[0].parent.resolve() != target.resolve():
             shutil.rmtree(target, ignore_errors=True)
             target.mkdir(parents=True)
@@ -82,7 +83,8 @@ class Component:
             from spansieve.models.loading import load_model
             from spansieve.storage.hub import Source
 
-            self._loaded = load_model(Source(self._model, self._revision), self._hardware).pipeline(self._options)
+            source = Source(self._model, self._revision, tags=self._tags)
+            self._loaded = load_model(source, self._hardware).pipeline(self._options)
         return self._loaded
 
     def _with_entities(self, doc: Doc, entities: list[Entity], may_overlap: bool) -> Doc:

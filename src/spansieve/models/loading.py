@@ -1,12 +1,16 @@
 """Opening a model of any kind. torch is imported only once the files have been checked, and never for an export."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from spansieve.core.errors import InputError
+from spansieve.core.tagset import BIO_OR_IOB1
 from spansieve.inference.onnx_backend import OnnxBackend
 from spansieve.inference.pipeline import LoadedModel
 from spansieve.options.prediction import HardwareOptions
 from spansieve.storage import export_folder, model_folder
+from spansieve.storage.checkpoint import checkpoint_folder
 from spansieve.storage.config import CONFIG
 from spansieve.storage.hub import Source
 from spansieve.storage.integrity import reporting_damage
@@ -18,8 +22,10 @@ if TYPE_CHECKING:
 
 
 def load_model(source: Source, options: HardwareOptions) -> LoadedModel:
-    if source.find(CONFIG) is None:
+    if not source.has(CONFIG):
         return _load_tagger(read_tagger(source), options)
+    if source.tags is not None:
+        raise InputError(f"--model-tags is for other people's taggers, and {source.name} has its labels. Leave it out.")
     if is_export(source):
         export = export_folder.read_export(source.folder(export_folder.FILES))
         return LoadedModel(export.config, export.tokenizer, OnnxBackend(export, options))
@@ -47,12 +53,17 @@ def load_trained(folder: Path, options: HardwareOptions) -> tuple[LoadedModel, "
 
 
 def _load_tagger(tagger: Tagger, options: HardwareOptions) -> LoadedModel:
-    from spansieve.models.encoders.transformer import load_tagger, load_tokenizer
+    folder = checkpoint_folder(tagger.source)
+    from spansieve.models.encoders.transformer import load_tagger
     from spansieve.models.hardware import choose_hardware
     from spansieve.models.heads.tagger import TaggerHead
     from spansieve.models.network import Network
+    from spansieve.models.scheme_probe import opens_entities_with_b
 
-    hardware, encoder = choose_hardware(options), load_tagger(tagger.source)
+    hardware = choose_hardware(options)
+    encoder, tokenizer = load_tagger(tagger.source.name, folder)
+    if tagger.tags.scheme == BIO_OR_IOB1 and opens_entities_with_b(tagger, encoder, tokenizer):
+        tagger = replace(tagger, tags=replace(tagger.tags, scheme="BIO"))
     config = tagger.config(encoder.limit)
     network = Network(encoder, TaggerHead(tagger, config), config, hardware)
-    return LoadedModel(config, load_tokenizer(tagger.source), network)
+    return LoadedModel(config, tokenizer, network)

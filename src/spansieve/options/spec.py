@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self, TypedDict
 
+from spansieve.core.tagset import SCHEMES
 from spansieve.options.base import Options, option
 from spansieve.options.models import DECODERS, DEFAULT_ENCODER_KIND, ENCODERS, MODELS, SPANS, ModelKind
 
@@ -101,5 +102,5 @@ SPEC_CHOICES: dict[str, Collection[str]] = {
     "span": SPANS,
     "decoder": DECODERS,
     "encoder_kind": ENCODERS,
-    "scheme": ("BIO", "BIOES"),
+    "scheme": SCHEMES,
 }

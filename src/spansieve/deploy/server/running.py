@@ -17,9 +17,7 @@ from spansieve.storage.hub import Source
 logger = logging.getLogger(__name__)
 
 
-def serve(
-    model: str, revision: str | None, hardware: HardwareOptions, defaults: PredictOptions, options: ServeOptions
-) -> None:
+def serve(model: Source, hardware: HardwareOptions, defaults: PredictOptions, options: ServeOptions) -> None:
     """Serve until SIGTERM or Ctrl-C, and then finish the requests in flight."""
     import_extra("fastapi", "serve", "The server")
     uvicorn = import_extra("uvicorn", "serve", "The server")
@@ -36,7 +34,7 @@ def serve(
         if hardware.device == "mps":  # torch cannot use it from two threads at once
             options = replace(options, workers=1)
         hardware = replace(hardware, threads=hardware.threads or max(1, usable_cores() // options.workers))
-        app = make_app(load_model(Source(model, revision), hardware), defaults, options, token)
+        app = make_app(load_model(model, hardware), defaults, options, token)
         # No access log: a careless client could put text into a URL.
         server = uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, ws="none"))
         # uvicorn raises the signal again once it has shut down. A clean stop should exit with 0.

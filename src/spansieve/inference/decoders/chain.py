@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spansieve.core.tagset import TagSet
+from spansieve.core.tagset import BIO_OR_IOB1, TagSet
 from spansieve.inference.decoders import base
 from spansieve.inference.decoders.base import (
     Decoded,
@@ -16,6 +16,7 @@ from spansieve.inference.decoders.base import (
     ScoredPath,
     Spans,
 )
+from spansieve.inference.decoders.iob1 import BioOrIob1Decoder
 from spansieve.inference.decoders.semi_markov import SemiMarkovDecoder
 from spansieve.storage.config import ModelConfig
 from spansieve.structures import chain
@@ -25,7 +26,8 @@ _ALTERNATIVE_WIDTH = 24
 
 
 def make(config: ModelConfig, transitions: Floats) -> Decoder:
-    return ChainDecoder(config.tags, transitions)
+    decoder = ChainDecoder(config.tags, transitions)
+    return BioOrIob1Decoder(decoder) if config.spec.scheme == BIO_OR_IOB1 else decoder
 
 
 class ChainDecoder(Decoder):

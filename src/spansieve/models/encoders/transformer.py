@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Self
 
 import torch
@@ -13,10 +14,12 @@ from transformers.initialization import no_init_weights
 
 from spansieve.core.errors import InputError, quote
 from spansieve.models.encoders.base import Encoder
+from spansieve.storage.checkpoint import case_options, checkpoint_folder
 from spansieve.storage.hub import Source
 from spansieve.text.pieces import PieceTokenizer
 
 _USUAL_LIMIT = 512
+_LOCAL = {"local_files_only": True, "trust_remote_code": False}
 # These take a mask between pieces and the pieces' positions, and mix pieces in no other way.
 _PACKING_TYPES = ("bert", "distilbert", "roberta", "xlm-roberta")
 
@@ -56,10 +59,20 @@ class TransformerEncoder(Encoder):
 
     @classmethod
     def pretrained(cls, name: str) -> tuple[Self, PieceTokenizer]:
-        source = Source(name)
-        tokenizer = load_tokenizer(source)
+        folder = checkpoint_folder(Source(name, role="encoder"))
+        return cls._load(transformers.AutoModel, name, folder), _load_tokenizer(name, folder)
+
+    @classmethod
+    def _load(cls, auto: Any, name: str, folder: Path, **options: Any) -> Self:
+        """Refuse a checkpoint that lacks a weight which is used: transformers would draw it at random."""
         with _loading(name):
-            return cls(_pretrained(transformers.AutoModel, source, dtype=torch.float32)), tokenizer
+            options |= {"dtype": torch.float32, "output_loading_info": True, "ignore_mismatched_sizes": True}
+            model, report = auto.from_pretrained(folder, **_LOCAL, **options)
+            encoder = cls(model)
+        used = {id(weight) for weight in encoder.model.state_dict(keep_vars=True).values()}
+        needed = [key for key, weight in model.state_dict(keep_vars=True).items() if id(weight) in used]
+        _check_weights(name, needed, report)
+        return encoder
 
     @classmethod
     def empty(cls, configuration: Mapping[str, Any]) -> Self:
@@ -91,27 +104,44 @@ def default_rate(size: int, depth: int) -> float:
     return float(f"{min(rate, 1e-3):.1e}")
 
 
-def load_tagger(source: Source) -> Encoder:
-    with _loading(source.name):
-        kind = transformers.AutoModelForTokenClassification
-        model, report = _pretrained(kind, source, dtype=torch.float32, use_safetensors=True, output_loading_info=True)
-        if report["missing_keys"]:
-            raise ValueError(f"it has no weights for {min(report['missing_keys'])}")
-    return TransformerEncoder(model)
+def load_tagger(name: str, folder: Path) -> tuple[Encoder, PieceTokenizer]:
+    encoder = TransformerEncoder._load(transformers.AutoModelForTokenClassification, name, folder, use_safetensors=True)
+    return encoder, _load_tokenizer(name, folder)
 
 
-def load_tokenizer(source: Source) -> PieceTokenizer:
-    with _loading(source.name):
-        tokenizer = _pretrained(transformers.AutoTokenizer, source)
+def _check_weights(name: str, needed: list[str], report: Mapping[str, Any]) -> None:
+    if missing := [key for key in needed if key in report["missing_keys"]]:
+        others = report["unexpected_keys"]
+        instead = (
+            f" It has others that its config.json does not call for, such as {quote(min(others))}." if others else ""
+        )
+        raise InputError(
+            f"Cannot load {quote(name, 300)}: it has no weights for {len(missing)} of its {len(needed)} tensors, such "
+            f"as {quote(missing[0])}, so they would be random.{instead} "
+            "Save it with save_pretrained, from the transformers class that its config.json names."
+        )
+    for key, stored, expected in sorted(report["mismatched_keys"]):
+        if key in needed:
+            raise InputError(
+                f"Cannot load {quote(name, 300)}: its weight {quote(key)} has the shape {list(stored)}, and its "
+                f"config.json calls for {list(expected)}. Give the config.json that was saved with these weights."
+            )
+
+
+def _load_tokenizer(name: str, folder: Path) -> PieceTokenizer:
+    with _loading(name):
+        try:
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **_LOCAL, **case_options(folder))
+        except Exception as error:
+            # transformers tries tiktoken when SentencePiece fails, and reports only the second failure.
+            if "tiktoken" in str(error).lower() and (path := next(folder.glob("*.model"), None)):
+                raise ValueError(f"its {path.name} cannot be read as a SentencePiece model") from error
+            raise
         if not hasattr(tokenizer, "backend_tokenizer"):
             raise ValueError("it has no fast tokenizer")
         if len(tokenizer) <= len(tokenizer.all_special_ids):  # what transformers builds when the files are missing
             raise ValueError("it has no tokenizer files")
         return PieceTokenizer(tokenizer.backend_tokenizer.to_str())
-
-
-def _pretrained(kind: Any, source: Source, **options: Any) -> Any:
-    return kind.from_pretrained(source.name, revision=source.revision, trust_remote_code=False, **options)
 
 
 @contextmanager

@@ -7,8 +7,7 @@ from spansieve.models.heads.base import Head, Outputs
 from spansieve.storage.config import ModelConfig
 from spansieve.storage.tagger import Tagger
 
-_MISSING = -1e4  # finite, so that sums of tag scores can be subtracted
-_BORROWED = -0.1  # where B and I are one output, this makes a run of it one entity
+_NEVER = -1e4  # finite, so that sums of tag scores can be subtracted
 
 
 class TaggerHead(Head):
@@ -17,15 +16,18 @@ class TaggerHead(Head):
     offsets: Tensor
 
     def __init__(self, tagger: Tagger, config: ModelConfig) -> None:
-        super().__init__(tagger.tags.size, config)
-        self.add_transitions(tagger.tags.size, learned=False)
-        columns = tagger.columns
-        offsets = [
-            _MISSING if column is None else _BORROWED * (column in columns[tag + 1 :])
-            for tag, column in enumerate(columns)
-        ]
-        self.register_buffer("columns", torch.tensor([column or 0 for column in columns]), persistent=False)
-        self.register_buffer("offsets", torch.tensor(offsets), persistent=False)
+        tags, columns = tagger.tags, tagger.columns
+        super().__init__(tags.size, config)
+        self.add_transitions(tags.size, learned=False)
+        for label in range(1, tags.label_count + 1):
+            only, first, middle, last = tags.roles(label)
+            for opener in (only, first):
+                if columns[opener] == columns[middle]:  # as in IO: a run of that output is one entity
+                    self.transitions[[only, last], opener] = _NEVER
+        most = max(map(len, columns))
+        padded = [((each or [0]) * most)[:most] for each in columns]
+        self.register_buffer("columns", torch.tensor(padded), persistent=False)
+        self.register_buffer("offsets", torch.tensor([0.0 if each else _NEVER for each in columns]), persistent=False)
 
     def forward(self, logits: Tensor) -> Outputs:
-        return {"tags": logits[..., self.columns] + self.offsets}
+        return {"tags": logits[..., self.columns].amax(-1) + self.offsets}
