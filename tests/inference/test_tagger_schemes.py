@@ -139,3 +139,13 @@ def test_model_tags_are_a_flag_and_part_of_what_a_run_resumes(tmp_path):
     result = run("predict", tagger, "--text", SENTENCES[0], "--model-tags", ", ".join(BIO))
     assert [entity["text"] for entity in json.loads(result.stdout)["entities"]] == ["Ana Ruiz"]
     assert fingerprint(Source(tagger, tags=BIO)) != fingerprint(Source(tagger, tags=BIO[::-1]))
+
+
+def test_a_teacher_and_a_spacy_component_take_model_tags(tmp_path, encoder):
+    tagger = str(make_tagger(tmp_path / "tagger", UNNAMED, IN_BIO))
+    options = {"out": tmp_path / "student", "encoder": encoder, "epochs": 1, "quiet": True}
+    assert "PER" in spansieve.distill(tagger, SENTENCES * 3, model_tags=BIO, **options).labels
+    nlp = pytest.importorskip("spacy").blank("en")
+    nlp.add_pipe("spansieve", config={"model": tagger, "options": {"model_tags": BIO}})
+    nlp.to_disk(tmp_path / "pipeline")
+    assert [span.text for span in nlp.from_disk(tmp_path / "pipeline")(SENTENCES[0]).ents] == ["Ana Ruiz"]
