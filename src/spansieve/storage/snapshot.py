@@ -44,6 +44,7 @@ class Snapshot:
             self._cache = Path(constants.HF_HUB_CACHE).expanduser() / repository
             self._ref = self._cache / "refs" / self._revision
             self._commit, self._names = self._resolve()
+            self._address = self._commit if self._names is not None or self._serves_commits() else self._revision
 
     def has(self, file: str) -> bool:
         return self.find(file) is not None if self._names is None else file in self._names
@@ -56,7 +57,7 @@ class Snapshot:
             return None
         with self._explaining(file):
             try:
-                return Path(hf_hub_download(self._name, file, revision=self._commit))
+                return Path(hf_hub_download(self._name, file, revision=self._address))
             except Exception as error:
                 if self._names is None and status_of(error) == 404:
                     return None
@@ -105,21 +106,32 @@ class Snapshot:
         except errors.HfHubHTTPError as error:
             if isinstance(error, errors.RepositoryNotFoundError) or status_of(error) not in (403, 404, 405, 501):
                 raise
-            return self._ask_mirror(seconds), None
+            return self._ask_mirror(self._revision, seconds), None
         return _checked(info.sha), [file.rfilename for file in info.siblings] if info.siblings else None
 
-    def _ask_mirror(self, seconds: float) -> str:
+    def _ask_mirror(self, revision: str, seconds: float) -> str:
         """Some mirrors serve files and nothing else. Each file's headers name its commit."""
         from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
 
         def commit_of(file: str) -> str:
-            url = hf_hub_url(self._name, file, revision=self._revision)
+            url = hf_hub_url(self._name, file, revision=revision)
             return _checked(get_hf_file_metadata(url, timeout=seconds).commit_hash)
 
         try:
             return commit_of(CHECKPOINT_CONFIG)
         except errors.HfHubHTTPError:
             return commit_of(CONFIG)
+
+    def _serves_commits(self) -> bool:
+        """A mirror may know its files only by their branch."""
+        from huggingface_hub import constants, errors
+
+        try:
+            return self._ask_mirror(self._commit, constants.HF_HUB_ETAG_TIMEOUT) == self._commit
+        except errors.HfHubHTTPError as error:
+            if status_of(error) != 404:
+                raise
+            return False
 
     @contextmanager
     def _explaining(self, file: str | None = None) -> Iterator[None]:
