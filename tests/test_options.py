@@ -81,6 +81,7 @@ def test_a_setting_that_does_nothing_is_named(tmp_path, caplog, options, warning
 
 def test_a_decoder_does_not_switch_nesting_off_in_silence(trained, caplog):
     model = spansieve.load(trained(nested=True))
+    caplog.clear()
     model.predict("Oslo", nested=False)
     assert not caplog.messages
     for _ in range(2):
