@@ -1,7 +1,7 @@
 """Command-line flags made from a group of options, so that each option is declared once."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import Field, fields
 from typing import Annotated, Any
 
@@ -22,10 +22,12 @@ ModelTagsFlag = Annotated[
 ]
 
 
-def with_flags(keyword: str, group: type[Options], panel: str, **defaults: Any) -> Callable[[Command], Command]:
+def with_flags(
+    keyword: str, group: type[Options], panel: str, without: Collection[str] = (), **defaults: Any
+) -> Callable[[Command], Command]:
     """Replace a command's parameter `keyword` by one flag per option. It receives a dict of those given.
 
-    Groups that name the same keyword share one dict.
+    Groups that name the same keyword share one dict. `without` names options that mean nothing to the command.
     `defaults` are for the help, where the command has other defaults than the group.
     """
 
@@ -40,7 +42,8 @@ def with_flags(keyword: str, group: type[Options], panel: str, **defaults: Any) 
             for parameter in inspect.signature(command).parameters.values()
             if parameter.name != keyword
         ]
-        parameters = own + [_parameter(each, panel, defaults.get(each.name, each.default)) for each in fields(group)]
+        declared = [each for each in fields(group) if each.name not in without]
+        parameters = own + [_parameter(each, panel, defaults.get(each.name, each.default)) for each in declared]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         run.__name__, run.__doc__ = command.__name__, command.__doc__
@@ -60,6 +63,8 @@ def _parameter(declared: Field[Any], panel: str, default: Any) -> inspect.Parame
         help += " On by default."
     elif default is not None and default is not False:
         help += f" Default: {default}."
-    described = typer.Option(name, help=help, rich_help_panel=panel, show_default=False)
-    annotation = Annotated[(str if kind is tuple else kind) | None, described]  # type: ignore[valid-type]
+    metavar = "OLD=NEW" if kind is dict else None
+    described = typer.Option(name, help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
+    typed: Any = list[str] if kind is dict else str if kind is tuple else kind
+    annotation = Annotated[typed | None, described]
     return inspect.Parameter(declared.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

@@ -3,7 +3,7 @@
 import math
 import operator
 import types
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, KeysView, Mapping
 from dataclasses import Field, dataclass, field, fields
 from typing import Any, Self, TypeVar, get_args, get_origin
 
@@ -20,9 +20,13 @@ _BOUNDS: dict[str, Callable[[Any, Any], bool]] = {
 _KIND_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text", tuple: "a list of names"}
 
 
-def option(default: T, help: str, *, choices: Collection[str] = (), **bounds: float) -> T:
-    """A field of type bool, int, float, str or tuple[str, ...], each with or without None."""
-    return field(default=default, metadata={"help": help, "choices": choices, "bounds": bounds})
+def option(default: T, help: str, *, choices: Collection[str] = (), is_ordered: bool = False, **bounds: float) -> T:
+    """A field of type bool, int, float, str, tuple[str, ...] or dict[str, str], each with or without None.
+
+    A tuple `is_ordered` where its order has a meaning. A dict is a flag that can be repeated, as `OLD=NEW`.
+    """
+    metadata = {"help": help, "choices": choices, "is_ordered": is_ordered, "bounds": bounds}
+    return field(default=default, metadata=metadata)
 
 
 def kind_of(declared: Field[Any]) -> type:
@@ -70,9 +74,17 @@ class Options:
 
 def _checked(declared: Field[Any], value: Any) -> Any:
     kind, problem = kind_of(declared), f"{flag(declared.name)} is {quote(value)}."
+    if hasattr(value, "tolist"):  # NumPy's numbers, booleans and arrays
+        value = value.tolist()
+    if kind is dict:
+        return _pairs(value, problem)
+    if kind is tuple and isinstance(value, set | frozenset):
+        if declared.metadata["is_ordered"]:
+            raise InputError(f"{problem} The order matters, and a set has none. Give a list.")
+        value = sorted(map(str, value))
     if kind is tuple and isinstance(value, str):
         value = [name.strip() for name in value.split(",")]
-    if kind is tuple and isinstance(value, list | tuple):
+    if kind is tuple and isinstance(value, list | tuple | KeysView):
         return tuple(str(name) for name in value)
     if kind is str and (hasattr(value, "__fspath__") or type(value) is int):
         value = str(value)
@@ -88,3 +100,21 @@ def _checked(declared: Field[Any], value: Any) -> Any:
         limits = " and ".join(f"{name.replace('_', ' ')} {bound}" for name, bound in bounds.items())
         raise InputError(f"{problem} It must be {limits}.")
     return value
+
+
+def _pairs(value: Any, problem: str) -> dict[str, str]:
+    """A mapping of names, from a mapping or from strings such as `OLD=NEW`."""
+    if isinstance(value, Mapping):
+        pairs = [[str(name) if type(name) is int else name for name in pair] for pair in value.items()]
+    else:
+        items = value if isinstance(value, list | tuple | set | frozenset) else [value]
+        parts = [part for item in map(str, items) for part in (item.split(",") if item.count("=") > 1 else [item])]
+        pairs = [part.split("=") for part in parts]
+    result: dict[str, str] = {}
+    for pair in pairs:
+        if len(pair) != 2 or not all(isinstance(name, str) and name.strip() for name in pair):
+            raise InputError(f"{problem} Give pairs of names, such as Person=PER.")
+        old, new = (name.strip() for name in pair)
+        if result.setdefault(old, new) != new:
+            raise InputError(f"{problem} It has {quote(old)} twice. Give each name once.")
+    return result
