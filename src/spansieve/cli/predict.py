@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from spansieve.api import Recognizer
 
 
-@with_flags("read_options", ReadOptions, "Reading")
+@with_flags("read_options", ReadOptions, "Reading", without=("rename", "skip_unlabelled"))
 @with_flags("hardware", HardwareOptions, "Hardware")
 @with_flags("predict_options", PredictOptions, "Prediction")
 def predict(

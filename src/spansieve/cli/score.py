@@ -22,11 +22,12 @@ def score(
     from spansieve import evaluation, formats
 
     check_page_path(html, gold, predicted, against)
-    truth, guesses = formats.read_gold_and_predicted(gold, predicted, read_options)
     other = None
-    if against is not None and predicted is None:
-        other = evaluation.score(truth, formats.read_tag_pair(against, read_options)[1])
-    elif against is not None:
-        other = evaluation.score(truth, formats.read_annotated(against, read_options))
+    with formats.reading_together():
+        truth, guesses = formats.read_gold_and_predicted(gold, predicted, read_options)
+        if against is not None and predicted is None:
+            other = evaluation.score(truth, formats.read_tag_pair(against, read_options)[1])
+        elif against is not None:
+            other = evaluation.score(truth, formats.read_predicted(against, read_options, truth))
     title = gold if predicted is None else f"{predicted} against {gold}"
     report_scores(evaluation.score(truth, guesses), other, title, as_json, html, read_options.get("strict", False))

@@ -2,7 +2,16 @@
 
 from spansieve.formats.check import Report, check_documents, check_file
 from spansieve.formats.common.stream import refusing_damage
-from spansieve.formats.reading import Data, read, read_annotated, read_gold_and_predicted, read_tag_pair, read_texts
+from spansieve.formats.labels import reading_together
+from spansieve.formats.reading import (
+    Data,
+    read,
+    read_annotated,
+    read_gold_and_predicted,
+    read_predicted,
+    read_tag_pair,
+    read_texts,
+)
 from spansieve.formats.records.native import to_json, to_line, to_record
 from spansieve.formats.tables.csv import csv_line
 from spansieve.formats.writing import write
@@ -16,8 +25,10 @@ __all__ = [
     "read",
     "read_annotated",
     "read_gold_and_predicted",
+    "read_predicted",
     "read_tag_pair",
     "read_texts",
+    "reading_together",
     "refusing_damage",
     "to_json",
     "to_line",

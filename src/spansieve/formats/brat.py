@@ -14,7 +14,8 @@ from spansieve.core.errors import InputError, quote
 from spansieve.core.files import PARTIAL_SUFFIX, replacing
 from spansieve.formats.common.context import ReadContext
 from spansieve.formats.common.format import Reader, Writer
-from spansieve.formats.common.marks import Mark, fits, place_marks
+from spansieve.formats.common.marks import place_marks
+from spansieve.formats.common.offsets import Mark, fits
 from spansieve.formats.common.output import Destination, Omissions, encoded
 from spansieve.formats.common.stream import InputStream
 
@@ -53,6 +54,8 @@ def read_brat(stream: InputStream, context: ReadContext) -> Iterator[Document]:
     if not context.texts_only:
         with InputStream(annotation_path, context.options.encoding, context.note) as lines:
             marks = _realigned(text, list(_marks(lines, text, context)), context)
+    if not marks:
+        context.why_unlabelled = "brat makes an empty .ann file for every text"
     id = Path(text_path.name.removesuffix(".gz")).stem
     yield Document(text, place_marks(text, marks, context), id=id, source=str(text_path))
 

@@ -13,12 +13,16 @@ from spansieve.core.errors import quote
 from spansieve.formats.common.context import ReadContext
 from spansieve.formats.common.problems import Problem
 from spansieve.formats.common.segments import Segments, segment
+from spansieve.formats.labels import reading_together
 from spansieve.formats.reading import Data, read_reporting
+from spansieve.text.fitting import fit_splitter
+from spansieve.text.splitter import Splitter
 
 logger = logging.getLogger(__name__)
 
 # Training says these itself, with the switch that applies to its model.
 _LEFT_TO_TRAINING = ("no_entities", "overlap", "misaligned_entity")
+_WIDE = 30  # words; no name is longer, though a quotation or a plot may be
 
 
 @dataclass
@@ -58,16 +62,20 @@ class Report:
         }
 
 
-def check_documents(documents: Iterable[Document], others: Mapping[str, Sequence[Document]] = {}) -> Report:
+def check_documents(
+    documents: Iterable[Document], others: Mapping[str, Sequence[Document]] = {}, splitter: Splitter | None = None
+) -> Report:
     """Count what documents hold, and find problems. `others` are splits that should share no sentence with them."""
-    report, elsewhere = Report(), _sentences_of(others)
+    splitter = splitter or Splitter()
+    report, elsewhere = Report(), _sentences_of(others, splitter)
+    wide: list[tuple[int, Entity, str]] = []
     # For each phrase and label: how often, and where first.
     phrases: dict[str, Counter[str]] = defaultdict(Counter)
     first_places: dict[tuple[str, str], str] = {}
     first_seen: dict[str, Document] = {}
     source = "the data"
     for document in documents:
-        segments, source = segment(document), document.source or source
+        segments, source = segment(document, splitter), document.source or source
         report.documents += 1
         report.sentences += len(segments.sentences)
         report.words += len(segments.words)
@@ -75,6 +83,8 @@ def check_documents(documents: Iterable[Document], others: Mapping[str, Sequence
             start, end = segments.covering(entity)
             report.labels[entity.label] += 1
             report.widths[end - start] += 1
+            if end - start > _WIDE:
+                wide.append((end - start, entity, segments.place(entity.start)))
             phrases[entity.text][entity.label] += 1
             if (entity.text, entity.label) not in first_places:
                 first_places[entity.text, entity.label] = segments.place(entity.start)
@@ -88,6 +98,7 @@ def check_documents(documents: Iterable[Document], others: Mapping[str, Sequence
         report.problems.append(Problem("no_entities", source, message))
     by_count = sorted(first_places, key=lambda key: -phrases[key[0]][key[1]])
     report.examples = {label: phrase for phrase, label in reversed(by_count)}
+    report.problems += _too_wide(wide, report.widths)
     report.problems += _similar_labels(report.labels, first_places)
     report.problems += _inconsistent(phrases, first_places)
     return report
@@ -97,12 +108,27 @@ def check_file(source: Data, options: Mapping[str, Any], others: Sequence[str] =
     """Check a file's documents, and report what the reader repaired or left out as well."""
     noted: list[Problem] = []
     contexts: list[ReadContext] = []
-    documents = read_reporting(source, options, noted.append, on_start=contexts.append)
-    splits = {name: list(read_reporting(name, options, lambda _: None)) for name in others}
+    with reading_together(noted.append):
+        documents = list(read_reporting(source, options, noted.append, on_start=contexts.append))
+        splits = {name: list(read_reporting(name, options, lambda _: None)) for name in others}
     report = check_documents(documents, splits)
+    # Training fits its splitting rules to the data. That takes seconds, so here it is done only where it can matter.
+    if "misaligned_entity" in report.by_kind() and any(document.words is None for document in documents):
+        report = check_documents(documents, splits, fit_splitter(documents))
     report.problems[:0] = noted
     report.read_as = list(dict.fromkeys(", ".join(context.details) for context in contexts if context.details))
     return report
+
+
+def _too_wide(wide: Sequence[tuple[int, Entity, str]], widths: Counter[int]) -> Iterator[Problem]:
+    usual = sorted(widths.elements())[(widths.total() - 1) * 9 // 10] if wide else 0
+    for width, entity, place in wide:
+        if width > 5 * usual:
+            message = (
+                f"{quote(entity.text)} ({quote(entity.label)}) has {width:,} words, where most entities have at most "
+                f"{usual:,}. Check that it ends where it should."
+            )
+            yield Problem("wide_entity", place, message)
 
 
 def _misaligned(entity: Entity, segments: Segments) -> Problem:
@@ -144,10 +170,10 @@ def _sentence_key(text: str, sentence: Range) -> str:
     return "".join(text[sentence[0] : sentence[1]].split())
 
 
-def _sentences_of(splits: Mapping[str, Sequence[Document]]) -> dict[str, str]:
+def _sentences_of(splits: Mapping[str, Sequence[Document]], splitter: Splitter) -> dict[str, str]:
     places: dict[str, str] = {}
     for name, documents in splits.items():
-        for segments in map(segment, documents):
+        for segments in (segment(document, splitter) for document in documents):
             for sentence in segments.sentences:
                 place = segments.place(sentence[0])
                 described = place if place.startswith(f"{name}:") else f"{name} ({place})"
@@ -178,7 +204,7 @@ def _similar_labels(labels: Counter[str], first_places: Mapping[tuple[str, str],
         if usual != label:
             message = (
                 f"the labels {quote(label)} ({count:,}) and {quote(usual)} ({labels[usual]:,}) look like one. "
-                "They are learnt and scored as two, unless you spell them alike."
+                f"They are learnt and scored as two, unless you give --rename {quote(f'{label}={usual}')}."
             )
             yield Problem("similar_labels", places[label], message)
 

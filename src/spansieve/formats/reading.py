@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -13,6 +14,7 @@ from spansieve.formats.common.problems import Problem, Warnings
 from spansieve.formats.common.stream import STANDARD_INPUT
 from spansieve.formats.files import read_file, read_from_python
 from spansieve.formats.folders import read_folder
+from spansieve.formats.labels import reading_together, renamed, sift_unlabelled
 from spansieve.formats.tables.column_layout import no_tag_pair
 from spansieve.options.reading import ReadKeywords, ReadOptions
 
@@ -41,33 +43,61 @@ def read_reporting(
     report: Callable[[Problem], None],
     texts_only: bool = False,
     on_start: Callable[[ReadContext], None] = lambda _: None,
+    as_predictions: bool = False,
 ) -> Iterator[Document]:
     """Read documents, giving problems to `report` instead of the log, and each file's context to `on_start`."""
     checked = ReadOptions.of(options)
 
-    def start(name: str) -> ReadContext:
-        on_start(context := ReadContext(name, checked, report, texts_only))
-        return context
+    latest: deque[ReadContext] = deque(maxlen=1)
 
+    def start(name: str) -> ReadContext:
+        latest.append(ReadContext(name, checked, report, texts_only, as_predictions=as_predictions))
+        on_start(latest[0])
+        return latest[0]
+
+    documents = _documents(source, checked, start)
+    if texts_only:
+        return documents
+    if not as_predictions:
+        documents = sift_unlabelled(documents, lambda: latest[0], _name(source))
+    return renamed(documents, checked.rename, report) if checked.rename else documents
+
+
+def _documents(source: Data, options: ReadOptions, start: Callable[[str], ReadContext]) -> Iterator[Document]:
     if not isinstance(source, str | os.PathLike):
         return read_from_python(source, start("<data>"))
     if source == "-":
-        return read_file(sys.stdin.buffer.read() if checked.strict else None, start(STANDARD_INPUT))
+        return read_file(sys.stdin.buffer.read() if options.strict else None, start(STANDARD_INPUT))
     path = _existing(source)
     return read_folder(path, start) if path.is_dir() else read_file(path, start(str(path)))
 
 
+@reading_together()
 def read_gold_and_predicted(
     gold: Data, predicted: Data | None, options: Mapping[str, Any]
 ) -> tuple[list[Document], list[Document]]:
     """Both sides of a comparison. Without `predicted`, they are two columns of the file `gold`."""
     if predicted is not None:
-        return read_annotated(gold, options), read_annotated(predicted, options)
+        truth = read_annotated(gold, options)
+        return truth, read_predicted(predicted, options, truth)
     if not isinstance(gold, str | os.PathLike):
         raise InputError("There are no predictions to score. Give them after the gold documents.")
     return read_tag_pair(os.fspath(gold), options)
 
 
+def read_predicted(source: Data, options: Mapping[str, Any], gold: Sequence[Document]) -> list[Document]:
+    """Read a system's output for `gold`, without the texts that --skip-unlabelled took from that."""
+    documents = read_annotated(source, options, as_predictions=True)
+    if not options.get("skip_unlabelled"):
+        return documents
+    kept: list[Document] = []
+    for document in documents:
+        if len(kept) < len(gold) and "".join(document.text.split()) == "".join(gold[len(kept)].text.split()):
+            kept.append(document)
+    return kept if len(kept) == len(gold) else documents
+
+
+@reading_together()
 def read_tag_pair(source: str, options: Mapping[str, Any]) -> tuple[list[Document], list[Document]]:
     """The gold and the predicted documents of a file in conlleval's layout."""
     origin, name = (sys.stdin.buffer.read(), STANDARD_INPUT) if source == "-" else (_existing(source), source)
@@ -75,14 +105,17 @@ def read_tag_pair(source: str, options: Mapping[str, Any]) -> tuple[list[Documen
     sides = []
     for side in (0, 1):
         context = ReadContext(name, checked, warnings.add, tag_pair=side)
-        sides.append(list(read_file(origin, context)))
+        documents = read_file(origin, context)
+        sides.append(list(renamed(documents, checked.rename, warnings.add) if checked.rename else documents))
         if not context.found_tag_pair:
             raise no_tag_pair(context)
     warnings.summarise()
+    if checked.skip_unlabelled:
+        sides = [[each for each, gold in zip(side, sides[0], strict=True) if gold.entities] for side in sides]
     return sides[0], sides[1]
 
 
-def read_annotated(source: Data, options: Mapping[str, Any]) -> list[Document]:
+def read_annotated(source: Data, options: Mapping[str, Any], as_predictions: bool = False) -> list[Document]:
     """Read documents to score, refusing plain text and empty files, which can only be mistakes there."""
     warnings = Warnings()
 
@@ -91,11 +124,10 @@ def read_annotated(source: Data, options: Mapping[str, Any]) -> list[Document]:
             raise InputError(f"{problem.place}: no annotation was found. Give an annotated file, or name its --format.")
         warnings.add(problem)
 
-    documents = list(read_reporting(source, options, report))
+    documents = list(read_reporting(source, options, report, as_predictions=as_predictions))
     warnings.summarise(_SEE_CHECK)
     if not documents:
-        name = source if isinstance(source, str | os.PathLike) else "<data>"
-        raise InputError(f"{name}: there are no documents. Give an annotated file.")
+        raise InputError(f"{_name(source)}: there are no documents. Give an annotated file.")
     return documents
 
 
@@ -108,6 +140,12 @@ def _with_warnings(source: Data, options: Mapping[str, Any], texts_only: bool) -
         warnings.summarise(_SEE_CHECK)
 
     return then_summarise()
+
+
+def _name(source: Data) -> str:
+    if not isinstance(source, str | os.PathLike):
+        return "<data>"
+    return STANDARD_INPUT if source == "-" else os.fspath(source)
 
 
 def _existing(source: str | os.PathLike[str]) -> Path:

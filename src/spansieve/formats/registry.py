@@ -27,7 +27,12 @@ def detect(stream: InputStream, context: ReadContext) -> str:
     if context.options.format:
         return context.options.format
     for name in READ_FORMATS:
-        if reader_of(name).looks_like(stream, context):
+        reader = reader_of(name)
+        if reader.looks_like(stream, context):
+            if reader.is_also_text and context.texts_only:
+                message = f"this is tagged as it stands, with its markup. For its texts alone, give --format {name}."
+                context.note("unread_markup", stream.name, message)
+                return PLAIN_TEXT
             return name
     for name in READ_FORMATS:
         if (may_be := reader_of(name).may_be) and may_be(stream, context):

@@ -1,6 +1,6 @@
 """The table of file formats, and the options that override what the readers detect."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypedDict
 
@@ -24,9 +24,15 @@ FORMATS = {
     "text": FileFormat("plain_text"),
     "brat": FileFormat("brat", written_as=(".ann",)),
     "json": FileFormat("records.json"),
+    "webanno": FileFormat("tables.webanno"),
+    "pubtator": FileFormat("pubtator"),
+    "rasa": FileFormat("markup.rasa"),
+    "conll-2012": FileFormat("tables.conll_2012"),
     "pipes": FileFormat("markup.pipes"),
     "csv": FileFormat("tables.csv", written_as=(".csv",)),
     "conll": FileFormat("tables.conll", written_as=(".conll", ".txt", ".tsv", ".iob", ".iob2", ".bio")),
+    "xml": FileFormat("markup.xml"),
+    "brackets": FileFormat("markup.brackets"),
     # These two are read as "json".
     "jsonl": FileFormat("records.native", written_as=(".jsonl", ".ndjson"), is_read=False),
     "label-studio": FileFormat("records.label_studio", written_as=(".json",), is_read=False),
@@ -41,17 +47,22 @@ class ReadOptions(Options):
     encoding: str | None = option(None, "The encoding, if it is not UTF-8, UTF-16 or Windows-1252.")
     lines: bool = option(False, "Read each line of plain text as one document.")
     separator: str | None = option(None, "What separates columns: tab, space, or one character.")
+    quoting: str | None = option(None, "Whether quotation marks in a table enclose cells.", choices=("csv", "none"))
     sheet: str | None = option(None, "The sheet of a workbook, by name or by number from 1.")
     text_column: str | None = option(None, "The column or JSON key that holds whole texts.")
     word_column: str | None = option(None, "The column of words, by name or by number from 1, or their JSON key.")
-    tag_column: str | None = option(None, "The column or JSON key of tags. Several, with commas, are nested layers.")
+    tag_column: str | None = option(None, "The column, JSON key, layer or XML element of entities, or several.")
     sentence_column: str | None = option(None, "The column that says which sentence a word belongs to.")
-    tag_names: tuple[str, ...] | None = option(None, "What the integers 0, 1, 2… stand for, as in O,B-PER,I-PER.")
+    tag_names: tuple[str, ...] | None = option(
+        None, "What the integers 0, 1, 2… stand for, as in O,B-PER,I-PER.", is_ordered=True
+    )
     tag_scheme: str | None = option(None, "The scheme that the input's tags should follow.", choices=SCHEMES)
     strict: bool = option(False, "Leave out entities with ill-formed tags, instead of repairing them.")
-    offsets: str | None = option(None, "What offsets count.", choices=("code-points", "utf-16", "utf-8"))
+    offsets: str | None = option(None, "What offsets count.", choices=("code-points", "utf-16", "utf-8", "graphemes"))
     ends: str | None = option(None, "Whether an end is part of its span.", choices=("exclusive", "inclusive"))
     annotator: str | None = option(None, "Whose annotation to read where several disagree; 'all' keeps every span.")
+    skip_unlabelled: bool = option(False, "Leave out the documents that have no entities.")
+    rename: dict[str, str] | None = option(None, "Give a label of the data another name. May be repeated.")  # noqa: RUF009
 
 
 class ReadKeywords(TypedDict, total=False):
@@ -59,6 +70,7 @@ class ReadKeywords(TypedDict, total=False):
     encoding: str | None
     lines: bool
     separator: str | None
+    quoting: str | None
     sheet: str | int | None
     text_column: str | int | None
     word_column: str | int | None
@@ -70,3 +82,5 @@ class ReadKeywords(TypedDict, total=False):
     offsets: str | None
     ends: str | None
     annotator: str | int | None
+    skip_unlabelled: bool
+    rename: Mapping[str, str] | Sequence[str] | None

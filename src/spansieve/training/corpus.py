@@ -50,6 +50,7 @@ class Corpus:
         return digest.hexdigest()
 
 
+@formats.reading_together()
 def read_corpus(train: Any, dev: Any, read_options: Mapping[str, Any]) -> Corpus:
     documents = read_labelled(train, read_options, "training")
     corpus = Corpus(documents, None if dev is None else read_labelled(dev, read_options, "dev"))

@@ -39,6 +39,10 @@ class ReadContext:
     """Which tags of conlleval's layout to read: 0 for the last column but one, and 1 for the last."""
     tag_names: dict[str, Sequence[str]] = field(default_factory=dict)
     """The names of each key's integer tags, where the data itself has them."""
+    as_predictions: bool = False
+    """Whether the file is a system's output, so that its `entities` count whatever other keys it has."""
+    why_unlabelled: str = ""
+    """Why a document of this file may lack entities without anyone having looked at it, if its tool does that."""
     found_tag_pair: bool = False
     """Whether the reader had columns to apply `tag_pair` to."""
     details: list[str] = field(default_factory=list)
@@ -72,7 +76,8 @@ class ReadContext:
 
     def silent(self) -> "ReadContext":
         """A fresh context that reports nothing, for a trial whose notes and evidence must not count."""
-        return ReadContext(self.name, self.options, lambda _: None, self.texts_only, self.tag_pair, self.tag_names)
+        kept = self.texts_only, self.tag_pair, self.tag_names, self.as_predictions
+        return ReadContext(self.name, self.options, lambda _: None, *kept)
 
     def spans(self, tags: Sequence[Tag], lines: Sequence[int]) -> list[Span]:
         """Decode one sentence's tags. Which of them are ill-formed is known only at the end of the file."""

@@ -64,8 +64,12 @@ def decode_blocks(blocks: Iterator[bytes], name: str, encoding: str | None, note
             yield text
 
 
+class NotTextError(InputError):
+    """A file is binary, and of no kind that is read."""
+
+
 def not_text(name: str) -> InputError:
-    return InputError(f"{name}: this is a binary file of an unknown kind. Save it as text, xlsx or Parquet.")
+    return NotTextError(f"{name}: this is a binary file of an unknown kind. Save it as text, xlsx or Parquet.")
 
 
 def _opening_encoding(start: bytes, name: str) -> str | None:

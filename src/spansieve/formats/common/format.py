@@ -17,6 +17,8 @@ class Reader(NamedTuple):
     """Tells the format by the content. It may look ahead in the stream, but not read it."""
     may_be: Detector | None = None
     """Tells it by the file's name or other weak signs. It is asked only if the file looks like no format."""
+    is_also_text: bool = False
+    """Whether such a file makes sense as plain text too. It is then tagged as it stands, unless --format names it."""
 
 
 class Writer(NamedTuple):

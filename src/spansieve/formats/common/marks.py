@@ -1,28 +1,23 @@
 """From character offsets as a file gives them to entities, with the checks and repairs that all formats share."""
 
 import unicodedata
-from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
-from typing import NamedTuple
 
 from spansieve.core.document import Entity
 from spansieve.core.errors import InputError, quote
 from spansieve.formats.common.context import Evidence, ReadContext
-
-_UNITS = {"utf-16": "UTF-16 units, as JavaScript and Java do", "utf-8": "UTF-8 bytes"}
-
-
-class Mark(NamedTuple):
-    """A span of characters as the file has it. `quoted` is the text that the file says is there."""
-
-    start: int
-    end: int
-    label: str
-    line: int
-    quoted: str | None = None
-    score: float | None = None
+from spansieve.formats.common.offsets import (
+    UNITS,
+    Counting,
+    Mark,
+    cuts_word,
+    fits,
+    in_code_points,
+    is_clean,
+    is_convincing,
+)
+from spansieve.text.splitter import is_unspaced
 
 
 def make_entities(text: str, marks: Iterable[Mark], context: ReadContext, id: object = None) -> list[Entity]:
@@ -69,76 +64,118 @@ class _ShortEnds(Evidence):
             context.note("inclusive_ends", place, message)
 
 
-def place_marks(text: str, marks: Sequence[Mark], context: ReadContext, id: object = None) -> list[Entity]:
-    """Check marks against their text, and make entities of them.
+@dataclass
+class _Habit(Evidence):
+    """How earlier records turned out to count, which settles those that fit either way."""
 
-    This never guesses another way of counting, but names the one that would fit.
+    counting: Counting | None = None
+
+    def conclude(self, context: ReadContext) -> None:
+        pass
+
+
+def place_marks(
+    text: str,
+    marks: Sequence[Mark],
+    context: ReadContext,
+    id: object = None,
+    units: str | None = None,
+    is_doccano: bool = False,
+) -> list[Entity]:
+    """Check marks against their text, and make entities of them. `units` is what the file says that it counts.
+
+    Another way of counting is taken only where the tool is known for it. Otherwise the one that would fit is named.
     """
     if not marks:
         return []
     options = context.options
-    units, ends = options.offsets or "code-points", options.ends or "exclusive"
-    placed = _converted(text, marks, units, ends)
+    counting = Counting(options.offsets or units or "code-points", options.ends or "exclusive")
+    if options.offsets != "code-points" and ("\r\n" in text or (is_doccano and not text.isascii())):
+        counting = _as_in_a_browser(text, marks, counting, is_doccano and options.offsets is None, context)
+    placed = in_code_points(text, marks, counting)
     for mark, converted in zip(marks, placed, strict=True):
         if not fits(text, converted):
-            raise InputError(f"{_misfit(text, mark, converted, context)} {_remedy(text, marks, units, ends)}")
+            raise InputError(f"{_misfit(text, mark, converted, context)} {_remedy(text, marks, counting)}")
     unconfirmed = [mark for mark in placed if mark.quoted is None]
-    ragged = [mark for mark in unconfirmed if not is_clean(text, mark)]
-    if ragged and options.offsets is None and not text.isascii():
-        for other in _UNITS:
-            shifted = _converted(text, marks, other, ends)
-            is_evident = other == "utf-16" or sum(_cuts_word(text, mark.start) for mark in ragged) > 1
-            if is_evident and all(is_clean(text, mark) for mark in shifted):
-                raise InputError(
-                    f"{context.place(ragged[0].line)}: the entity {quote(text[ragged[0].start : ragged[0].end])} is "
-                    f"off its words, and the offsets seem to count {_UNITS[other]}. "
-                    f"Give --offsets {other}, or --offsets code-points to read them as they are."
-                )
+    if unconfirmed and options.offsets is None and units is None and not text.isascii():
+        _doubt_units(text, marks, unconfirmed, counting, is_doccano, context)
     if options.ends is None:
         evidence = context.evidence(_ShortEnds)
         evidence.spans += len(placed)
         for mark in unconfirmed:
-            if _cuts_word(text, mark.end) and not _cuts_word(text, mark.end + 1):
+            if cuts_word(text, mark.end) and not cuts_word(text, mark.end + 1):
                 evidence.short += 1
                 evidence.first_short_line = evidence.first_short_line or mark.line
     return make_entities(text, placed, context, id)
 
 
-def _converted(text: str, marks: Sequence[Mark], units: str, ends: str) -> Sequence[Mark]:
-    if ends == "inclusive":
-        marks = [mark._replace(end=mark.end + 1) for mark in marks]
-    if units == "code-points" or text.isascii():
-        return marks
-    limits = (0xFFFF,) if units == "utf-16" else (0x7F, 0x7FF, 0xFFFF)
-    starts = list(accumulate((1 + bisect_left(limits, ord(character)) for character in text), initial=0))
-
-    def index(offset: int) -> int:
-        found = bisect_left(starts, offset)
-        return found if found < len(starts) and starts[found] == offset else -1
-
-    return [mark._replace(start=index(mark.start), end=index(mark.end)) for mark in marks]
-
-
-def fits(text: str, mark: Mark) -> bool:
-    if not 0 <= mark.start < mark.end <= len(text):
-        return False
-    found = text[mark.start : mark.end]
-    # Tools trim, fold or escape the white space in their copy of the text.
-    return mark.quoted in (None, found) or found.split() == (mark.quoted or "").replace("\\n", " ").split()
+def without_misfits(text: str, marks: Sequence[Mark], context: ReadContext) -> list[Mark]:
+    """Leave out the odd mark that misses its quoted text, in formats whose well-known corpora have such slips."""
+    options = context.options
+    placed = in_code_points(text, marks, Counting(options.offsets or "code-points", options.ends or "exclusive"))
+    fitting = [fits(text, mark) for mark in placed]
+    if all(fitting) or 2 * sum(fitting) <= len(marks) or _other_counting(text, marks, Counting()):
+        return list(marks)  # a habit and not a slip, which `place_marks` names
+    for mark, converted, does_fit in zip(marks, placed, fitting, strict=True):
+        if not does_fit:
+            message = _misfit(text, mark, converted, context).removeprefix(f"{context.place(mark.line)}: ")
+            context.note("misplaced_entity", context.place(mark.line), f"{message} It was left out.")
+    return [mark for mark, does_fit in zip(marks, fitting, strict=True) if does_fit]
 
 
-def _cuts_word(text: str, offset: int) -> bool:
-    """Whether an offset is inside a word. Scripts from Thai onwards often lack spaces, so they never say so."""
-    pair = text[offset - 1 : offset + 1] if offset > 0 else ""
-    return len(pair) == 2 and pair.isalnum() and max(pair) < "\u0e00"
+def _as_in_a_browser(
+    text: str, marks: Sequence[Mark], given: Counting, is_doccano: bool, context: ReadContext
+) -> Counting:
+    """The way of counting that puts every mark on its words. Browsers take CRLF for one character."""
+    habit = context.evidence(_Habit)
+    candidates = [given, given._replace(short_line_ends=True)]
+    if is_doccano:
+        candidates[:0] = [each._replace(units="utf-16") for each in candidates]
+    if habit.counting in candidates:
+        candidates.insert(0, habit.counting)
+    as_given = in_code_points(text, marks, given)
+    for counting in candidates:
+        placed = in_code_points(text, marks, counting)
+        if not all(is_convincing(text, mark) for mark in placed):
+            continue
+        if placed == as_given:
+            if counting == given and is_doccano and max(text) > "\uffff":
+                habit.counting = given  # UTF-16 did not fit, so these offsets were imported, or count graphemes
+            return given
+        habit.counting = counting
+        causes = ["UTF-16 units, as doccano does"] * (counting.units != given.units and max(text) > "\uffff")
+        causes += ["CRLF as one character"] * counting.short_line_ends
+        message = (
+            f"the offsets count {' and '.join(causes)}, and were moved to fit the text. "
+            "If they do not, give --offsets code-points, or for doccano's grapheme mode, --offsets graphemes."
+        )
+        context.note_once("moved_offsets", context.place(marks[0].line), message)
+        return counting
+    return given
 
 
-def is_clean(text: str, mark: Mark) -> bool:
-    """Whether a mark fits, and starts and ends with words."""
-    if not fits(text, mark):
-        return False
-    is_padded = text[mark.start].isspace() or text[mark.end - 1].isspace()
-    return not (is_padded or _cuts_word(text, mark.start) or _cuts_word(text, mark.end))
+def _doubt_units(
+    text: str, marks: Sequence[Mark], placed: Sequence[Mark], counting: Counting, is_doccano: bool, context: ReadContext
+) -> None:
+    """Stop where other units would put marks on their words, and warn where the script cannot show it."""
+    ragged = [mark for mark in placed if not is_clean(text, mark)]
+    for other in ("utf-16", "utf-8", "graphemes") if ragged else ():
+        shifted = in_code_points(text, marks, counting._replace(units=other))
+        if other == "graphemes":
+            is_evident = not is_unspaced(text) and all(is_convincing(text, mark) for mark in shifted)
+        else:
+            is_evident = other == "utf-16" or sum(cuts_word(text, mark.start) for mark in ragged) > 1
+        if is_evident and all(is_clean(text, mark) for mark in shifted):
+            raise InputError(
+                f"{context.place(ragged[0].line)}: the entity {quote(text[ragged[0].start : ragged[0].end])} is "
+                f"off its words, and the offsets seem to count {UNITS[other]}. "
+                f"Give --offsets {other}, or --offsets code-points to read them as they are."
+            )
+    if is_doccano and not all(is_convincing(text, mark) for mark in placed):
+        shifted = in_code_points(text, marks, counting._replace(units="graphemes"))
+        if all(is_convincing(text, mark) for mark in shifted):
+            message = "an entity is off its letters. If the project is in grapheme mode, give --offsets graphemes."
+            context.note_once("doubtful_offsets", context.place(placed[0].line), message)
 
 
 def _misfit(text: str, mark: Mark, converted: Mark, context: ReadContext) -> str:
@@ -148,18 +185,25 @@ def _misfit(text: str, mark: Mark, converted: Mark, context: ReadContext) -> str
     return f"{entity} says {quote(mark.quoted)} where the text has {quote(text[converted.start : converted.end])}."
 
 
-def _remedy(text: str, marks: Sequence[Mark], units: str, ends: str) -> str:
-    def all_fit(text: str, units: str, ends: str) -> bool:
-        shifted = _converted(text, marks, units, ends)
-        return all(fits(text, mark) and (mark.quoted is not None or is_clean(text, mark)) for mark in shifted)
-
-    other_ends = "inclusive" if ends == "exclusive" else "exclusive"
+def _remedy(text: str, marks: Sequence[Mark], counting: Counting) -> str:
     composed = unicodedata.normalize("NFC", text)
-    if composed != text and all_fit(composed, units, ends):
+    if composed != text and _all_fit(composed, marks, counting):
         return "The offsets fit the text in Unicode's composed form, NFC. Normalise the text to that."
-    for other in ("code-points", *_UNITS):
-        if other != units and all_fit(text, other, ends):
-            return f"The offsets seem to count {_UNITS.get(other, 'code points')}. Give --offsets {other}."
-    if all_fit(text, units, other_ends):
-        return f"The ends seem to be {other_ends}. Give --ends {other_ends}."
-    return "Correct it: offsets count Unicode code points from 0, and ends are exclusive (see --offsets and --ends)."
+    if (other := _other_counting(text, marks, counting)) is None:
+        return (
+            "Correct it: offsets count Unicode code points from 0, and ends are exclusive (see --offsets and --ends)."
+        )
+    if other.units != counting.units:
+        return f"The offsets seem to count {UNITS[other.units]}. Give --offsets {other.units}."
+    return f"The ends seem to be {other.ends}. Give --ends {other.ends}."
+
+
+def _other_counting(text: str, marks: Sequence[Mark], counting: Counting) -> Counting | None:
+    others = [counting._replace(units=units) for units in UNITS if units != counting.units]
+    others.append(counting._replace(ends="inclusive" if counting.ends == "exclusive" else "exclusive"))
+    return next((other for other in others if _all_fit(text, marks, other)), None)
+
+
+def _all_fit(text: str, marks: Sequence[Mark], counting: Counting) -> bool:
+    shifted = in_code_points(text, marks, counting)
+    return all(fits(text, mark) and (mark.quoted is not None or is_clean(text, mark)) for mark in shifted)

@@ -4,16 +4,14 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from operator import itemgetter
-from typing import TYPE_CHECKING
 
 from spansieve.core.document import Document, Entity, Range
-
-if TYPE_CHECKING:
-    from spansieve.text.splitter import Splitter
+from spansieve.text.splitter import Splitter
 
 _START, _END = itemgetter(0), itemgetter(1)
+_DEFAULT = Splitter()
 
 
 @dataclass
@@ -47,17 +45,10 @@ class Segments:
         return [found.start() for found in re.finditer("\n", self.document.text)]
 
 
-def segment(document: Document) -> Segments:
-    words = _splitter().words(document.text) if document.words is None else document.words
+def segment(document: Document, splitter: Splitter = _DEFAULT) -> Segments:
+    words = splitter.words(document.text) if document.words is None else document.words
     sentences = document.sentences
     if sentences is None:
-        indices = _splitter().sentences(document.text, words)
+        indices = splitter.sentences(document.text, words)
         sentences = [(words[start][0], words[end - 1][1]) for start, end in indices]
     return Segments(document, words, sentences)
-
-
-@cache
-def _splitter() -> "Splitter":
-    from spansieve.text.splitter import Splitter  # most column files never need it
-
-    return Splitter()

@@ -8,7 +8,8 @@ from spansieve.core.document import Document, Range
 from spansieve.core.errors import quote
 from spansieve.core.tags import Span
 from spansieve.formats.common.context import ReadContext
-from spansieve.formats.common.marks import Mark, make_entities
+from spansieve.formats.common.marks import make_entities
+from spansieve.formats.common.offsets import Mark
 
 
 @dataclass(slots=True)

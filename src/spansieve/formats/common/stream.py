@@ -21,6 +21,8 @@ MAX_LINE = 1_000_000
 
 # Not str.split: a no-break space or an ideographic space can be a word, or part of one.
 SPACED = re.compile(r"[^ \t]+")
+# Files that were joined by `cat` keep their byte-order marks. One that fills a column is a corpus's word.
+_JOIN = re.compile(r"^\ufeff(?![ \t])")
 
 Origin = Path | bytes | None
 """A file, what standard input held, or None for standard input itself."""
@@ -89,9 +91,11 @@ class InputStream:
             if complete:
                 complete[0] = "".join(pending) + complete[0]
                 pending, size, count = [], len(rest), count + len(complete)
+                if "\ufeff" in part or complete[0].startswith("\ufeff"):
+                    complete = [_JOIN.sub("", line) for line in complete]
                 yield from [line + newline if keep_ends else line.rstrip("\r") for line in complete]
             pending.append(rest)
-        if last := "".join(pending):
+        if last := _JOIN.sub("", "".join(pending)):
             yield last if keep_ends else last.rstrip("\r")
 
     def _look_ahead(self, is_enough: Callable[[str], bool]) -> str:
@@ -144,5 +148,5 @@ def refusing_damage(name: str, expected: str) -> Iterator[None]:
 def sample_lines(stream: InputStream) -> list[str]:
     """The first lines that could hold a word."""
     head = stream.head()
-    lines = re.split(r"[\r\n]+", head)[: -1 if len(head) >= HEAD else None]
+    lines = re.split(r"[\r\n]+(?:\ufeff(?![ \t]))?", head)[: -1 if len(head) >= HEAD else None]
     return [line for line in lines if line.strip() and not line.startswith("#")][:500]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from spansieve.core.errors import InputError, quote
 from spansieve.formats.common.context import Evidence, ReadContext
-from spansieve.formats.common.marks import Mark
+from spansieve.formats.common.offsets import Mark
 
 
 @dataclass

@@ -18,7 +18,7 @@ MAX_DEPTH = 100
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _DECODER = json.JSONDecoder()
-_SPACE = re.compile(r"\s*")
+_SPACE = re.compile(r"[\s\ufeff]*")  # files that were joined by `cat` keep their byte-order marks
 # Prose can start with a bracket too: "[1] Smith", "{laughs}", '["Yesterday"] is a song'.
 _START = re.compile(r'\{\s*("[^"\n]*"\s*:|\'\w+\'\s*:|\})|\[\s*(\{\s*["}]|\[\s*["\[{]|\]\s*$)|\[\[\[\[')
 _TUPLE = re.compile(r'\[\s*"(?:[^"\\]|\\.)*+"\s*,\s*[{\[]')
@@ -57,7 +57,7 @@ def json_values(stream: InputStream) -> Iterator[tuple[int, Any]]:
         yield from _values_of_text(stream.text(MAX_FILE, "Save it as JSON Lines, one record a line."), stream.name)
         return
     for number, line in enumerate(stream.lines(MAX_LINE), start=1):
-        position = _skip(line, int(line.startswith("\ufeff")))
+        position = _skip(line, 0)
         while position < len(line):
             value, position = _value(line, position, stream.name, number)
             yield number, value

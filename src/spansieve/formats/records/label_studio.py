@@ -1,5 +1,6 @@
 """Label Studio's tasks. Annotations are read, and entities are written as pre-annotations."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -7,12 +8,20 @@ from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
 from spansieve.formats.common.context import ReadContext
 from spansieve.formats.common.format import Writer
-from spansieve.formats.common.marks import Mark, place_marks
+from spansieve.formats.common.marks import place_marks
+from spansieve.formats.common.offsets import Mark
 from spansieve.formats.common.output import Destination, Omissions, save
 from spansieve.formats.records.annotators import agreed_marks
-from spansieve.formats.records.character_spans import parse_mark, text_key
+from spansieve.formats.records.character_spans import only_text_key
 from spansieve.formats.records.fields import Record, as_list, as_record, as_records, as_text, pick, rest
+from spansieve.formats.records.html_text import visible_text
 from spansieve.formats.records.native import to_json
+from spansieve.formats.records.spans import parse_mark
+
+# What a task has in the place of its text, when it is imported from storage or with valueType="url".
+_ADDRESS = re.compile(
+    r"(?:(?:s3|gs|azure-blob)://|/data/(?:upload|local-files)/).+|https?://\S+\.(?:txt|html?)(?:\?\S*)?"
+)
 
 
 def is_task(record: Record, context: ReadContext) -> bool:
@@ -21,17 +30,43 @@ def is_task(record: Record, context: ReadContext) -> bool:
 
 def read_task(task: Record, line: int, context: ReadContext) -> Iterator[Document]:
     place, data = context.place(line), task["data"]
-    strings = [key for key, value in data.items() if isinstance(value, str) and key != "id"]
-    key = text_key(data, context) or (strings[0] if len(strings) == 1 and not context.options.text_column else None)
-    if key is None:
-        raise InputError(
-            f"{place}: the task's data has the keys {quote(list(data))}. Name the text with --text-column."
-        )
+    key = only_text_key(data, "the task's data", place, context)
     text, id = as_text(data[key], quote(key), place), task.get("id", data.get("id"))
     marks = [] if context.texts_only else _task_marks(task, line, context)
+    _refuse_address(text, key, marks or [], place, context)
     if marks is not None:
+        if not context.texts_only and (_has_html_spans(task) or (key == "html" and not marks)):
+            text, marks = visible_text(text, marks)
         entities = place_marks(text, marks, context, id)
         yield Document(text, entities, id=id, extra=rest(data, {key}), source=context.name, lines=(line,))
+
+
+def _refuse_address(text: str, key: str, marks: list[Mark], place: str, context: ReadContext) -> None:
+    is_confirmed = any(mark.quoted and text[mark.start : mark.end] == mark.quoted for mark in marks)
+    is_web = text.startswith("http") and re.fullmatch(r"https?://\S+", text)
+    is_address = _ADDRESS.fullmatch(text) or (is_web and marks and not is_confirmed)
+    if is_address and not is_confirmed and not context.options.text_column:
+        raise InputError(
+            f"{place}: Label Studio's task has the address {quote(text)} in the place of its text, which the export "
+            f"does not hold. Put each file's text under {quote(key)}. If the address is the text, give "
+            f"--text-column {quote(key)}."
+        )
+
+
+def _has_html_spans(task: Record) -> bool:
+    """Whether offsets count the text of a page. The annotations have been checked by now."""
+    annotations = pick(task, "annotations", "completions") or task.get("predictions") or ()
+    results = [result for each in annotations if isinstance(each, Mapping) for result in _results(each)]
+    return any(_is_in_html(result["value"]) for result in results if isinstance(result.get("value"), Mapping))
+
+
+def _results(annotation: Record) -> list[Record]:
+    results = annotation.get("result")
+    return [result for result in results if isinstance(result, Mapping)] if isinstance(results, list) else []
+
+
+def _is_in_html(value: Record) -> bool:
+    return "globalOffsets" in value or "hypertextlabels" in value or "htmllabels" in value
 
 
 def write_tasks(documents: Iterable[Document], destination: Destination, omissions: Omissions) -> None:
@@ -58,7 +93,9 @@ def _task_marks(task: Record, line: int, context: ReadContext) -> list[Mark] | N
     place, name = context.place(line), f"task {quote(task['id'])}" if "id" in task else "the task"
     given = as_records(pick(task, "annotations", "completions"), "the task's annotations", place)
     annotations = [annotation for annotation in given if not annotation.get("was_cancelled")]
-    if not given and (annotations := as_records(task.get("predictions"), "the task's predictions", place)):
+    # An export has only the ids of predictions.
+    predictions = [each for each in as_list(task.get("predictions"), "'predictions'", place) if type(each) is not int]
+    if not given and (annotations := as_records(predictions, "the task's predictions", place)):
         context.note("pre_annotation", place, f"{name} has no annotation, so its pre-annotation was read.")
     if not annotations:
         context.note("left_out", place, f"{name} was skipped or not yet annotated, so it is left out.")
@@ -82,6 +119,14 @@ def _marks(annotation: Record, line: int, context: ReadContext) -> Iterator[Mark
     place = context.place(line)
     for result in as_records(annotation.get("result"), "an annotation's result", place):
         value = as_record(result.get("value", {}), "a result's value", place)
+        if _is_in_html(value):
+            if not isinstance(offsets := value.get("globalOffsets"), Mapping):
+                raise InputError(
+                    f"{place}: this span of Label Studio's HyperText has only XPaths, and no 'globalOffsets'. "
+                    "Open and update the annotation in a recent Label Studio, and export it again."
+                )
+            labels = pick(value, "hypertextlabels", "htmllabels", "labels")
+            value = {**offsets, "text": value.get("text"), "labels": labels}
         if "labels" in value or result.get("type") == "labels":
             for label in as_list(value.get("labels"), "a result's labels", place) or [None]:
                 yield parse_mark({"score": result.get("score"), **value, "label": label}, line, context)

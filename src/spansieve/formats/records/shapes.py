@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
 from spansieve.formats.common.context import ReadContext
-from spansieve.formats.records import character_spans, label_studio, spacy_json, tokens
+from spansieve.formats.markup.signs import REWRITE
+from spansieve.formats.records import character_spans, exports, label_studio, spacy_json, tokens
 from spansieve.formats.records.fields import Record, is_list
+from spansieve.formats.records.span_keys import without_old_predictions
 
 
 class RecordShape(NamedTuple):
@@ -24,7 +26,25 @@ SHAPES = [
     RecordShape(tokens.has_words, tokens.read_words),
     RecordShape(tokens.has_spaced_tags, tokens.read_spaced_tags),
     RecordShape(character_spans.has_text, character_spans.read_offsets),
+    RecordShape(exports.is_argilla, exports.read_argilla),
+    RecordShape(exports.is_azure, exports.read_azure),
+    RecordShape(exports.is_bioc, exports.read_bioc),
+    RecordShape(exports.is_comprehend, exports.read_comprehend),
+    RecordShape(exports.is_ground_truth, exports.read_ground_truth),
+    RecordShape(exports.is_conversation, exports.read_conversation),
 ]
+
+_WRAPPER_KEYS = (
+    "annotations",
+    "data",
+    "documents",
+    "examples",
+    "records",
+    "rows",
+    "tasks",
+    "common_examples",
+    "PubTator3",
+)
 
 
 def read_records(values: Iterable[tuple[int, Any]], context: ReadContext) -> Iterator[Document]:
@@ -42,16 +62,19 @@ def read_records(values: Iterable[tuple[int, Any]], context: ReadContext) -> Ite
 def _read_record(value: Any, line: int, context: ReadContext) -> Iterator[Document]:
     if isinstance(value, Document):
         return iter([value])
-    record = _as_record(value, context.place(line))
+    record = without_old_predictions(_as_record(value, context.place(line)), line, context)
     for shape in SHAPES:
         if shape.matches(record, context):
             return shape.read(record, line, context)
+    if isinstance(record.get("rasa_nlu_data"), Mapping):
+        record = record["rasa_nlu_data"]
     if (key := _wrapper_key(record)) is not None:
         return read_records(((line, inner) for inner in record[key]), context)
     wanted = context.options.text_column or context.options.word_column or "text"
     raise InputError(
         f"{context.place(line)}: the record has no {quote(wanted)}; its keys are {quote(list(record), 200)}. "
-        "Add it, or name the key of the text with --text-column, or that of the words with --word-column."
+        "Add it, or name the key of the text with --text-column, or that of the words with --word-column. "
+        f"If the text is nested or in another file, {REWRITE}."
     )
 
 
@@ -80,10 +103,5 @@ def _as_record(value: Any, place: str) -> Record:
 
 def _wrapper_key(record: Record) -> str | None:
     """The key of the records in an export such as {"classes": […], "annotations": […]}."""
-    keys = [
-        key
-        for key, value in record.items()
-        if key in ("annotations", "data", "documents", "examples", "records", "rows", "tasks")
-        and isinstance(value, list)
-    ]
+    keys = [key for key, value in record.items() if key in _WRAPPER_KEYS and isinstance(value, list)]
     return keys[0] if len(keys) == 1 else None

@@ -8,14 +8,16 @@ from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
 from spansieve.core.tags import Span
 from spansieve.formats.common.context import Evidence, ReadContext
-from spansieve.formats.common.marks import is_clean
+from spansieve.formats.common.offsets import is_clean
 from spansieve.formats.common.sentences import Sentence, make_document
 from spansieve.formats.common.tag_values import parse_tag, spans_of_tags
-from spansieve.formats.records.character_spans import SPAN_KEYS, as_rows, note_unread_lists, parse_mark, text_key
+from spansieve.formats.records.character_spans import text_key
 from spansieve.formats.records.fields import Record, as_integer, as_list, find_key, is_list, pick, rest
+from spansieve.formats.records.native import RANGE_KEYS
+from spansieve.formats.records.span_keys import SPAN_KEYS, TAG_KEYS
+from spansieve.formats.records.spans import as_rows, parse_mark
 
 WORD_KEYS = ("tokens", "tokenized_text", "words", "token", "word", "sentence", "text")
-TAG_KEYS = ("ner_tags", "ner", "ner_labels", "ner_tags_str", "bio_tags", "labels", "tags", "label", "tag", "entities")
 
 
 @dataclass
@@ -62,10 +64,17 @@ def read_words(record: Record, line: int, context: ReadContext) -> Iterator[Docu
         if span_key and not tag_keys:
             spans = _spans(record[span_key], words, span_key == "ner", line, context)
         elif not tag_keys and words:
-            note_unread_lists(rest(record, {key}), place, context, of=object)
+            _note_unread_lists(rest(record, {key}), place, context)
     text = _raw_text(record, context)
     used = {key, *tag_keys, None if tag_keys else span_key, None if text is None else text_key(record, context)}
     yield make_document([Sentence(words, spans, line, text)], context, record.get("id"), rest(record, used))
+
+
+def _note_unread_lists(record: Record, place: str, context: ReadContext) -> None:
+    keys = [key for key, value in record.items() if key not in (*RANGE_KEYS, "sents") and is_list(value) and value]
+    if keys:
+        message = f"{', '.join(map(quote, keys))} was not read. If it holds the entities, give it as --tag-column."
+        context.note_once("unread_key", place, message)
 
 
 def has_spaced_tags(record: Record, context: ReadContext) -> bool:
@@ -151,6 +160,8 @@ def _spaced_tags_key(record: Record, context: ReadContext) -> str | None:
 
 
 def _span_key(record: Record, context: ReadContext) -> str | None:
+    if is_list(record.get("entities")) and _raw_text(record, context) and context.as_predictions:
+        return find_key(record, [context.options.tag_column or "entities"])
     names = [context.options.tag_column] if context.options.tag_column else SPAN_KEYS
     keys = [key for name in names if (key := find_key(record, [name]))]
     lists = [key for key in keys if is_list(record[key]) or isinstance(record[key], Mapping)]
@@ -161,7 +172,7 @@ def _spans_count_words(record: Record, text: str, context: ReadContext) -> bool:
     """Whether a record with both text and words counts words. It counts characters unless those miss the words."""
     if (key := _span_key(record, context)) is None or context.options.offsets:
         return False
-    if "tokenized_text" in record:
+    if "tokenized_text" in record and key != "entities":
         return True
     count = len(record[_words_key(record, context) or "tokens"])
     try:

@@ -57,8 +57,6 @@ def read_conll(stream: InputStream, context: ReadContext) -> Iterator[Document]:
 
 
 def split_line(line: str, separator: str) -> tuple[str, ...]:
-    if line.startswith(("\ufeff-DOCSTART-", "\ufeff# ")):
-        line = line[1:]  # files that were joined by `cat`
     if line[:1] == "#" and METADATA.fullmatch(line):
         return (line,)
     if separator == " " or separator not in line.rstrip(" \t"):

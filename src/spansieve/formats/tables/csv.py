@@ -7,18 +7,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import Literal
 
-from spansieve.core.document import MAX_CHARACTERS, Document
-from spansieve.core.errors import InputError
+from spansieve.core.document import Document
 from spansieve.core.escaping import for_spreadsheet, from_spreadsheet
 from spansieve.formats.common.context import ReadContext
 from spansieve.formats.common.format import Reader, Writer
 from spansieve.formats.common.output import Destination, Omissions, save
-from spansieve.formats.common.stream import HEAD, MAX_LINE, InputStream
+from spansieve.formats.common.stream import MAX_LINE, InputStream
 from spansieve.formats.common.tag_values import parse_tag
-from spansieve.formats.tables.column_layout import TEXT_NAMES, WORD_NAMES, TableRow, has_tag_column, plain_name
+from spansieve.formats.tables.column_layout import TEXT_NAMES, WORD_NAMES, has_tag_column, plain_name
 from spansieve.formats.tables.conll import given_separator, read_conll
+from spansieve.formats.tables.quoting import quoted_rows
 from spansieve.formats.tables.rows import SAMPLE_ROWS, has_word_rows, read_text_rows
 from spansieve.formats.tables.tagging import tag_documents
 from spansieve.formats.tables.word_rows import TITLE_ROWS, read_word_rows
@@ -52,11 +51,11 @@ def may_be_csv(stream: InputStream, context: ReadContext) -> bool:
 
 def read_csv(stream: InputStream, context: ReadContext) -> Iterator[Document]:
     separator = _separator(stream, context)
+    hint_lines = int(bool(_EXCEL_HINT.match(stream.head())))
     if not has_word_rows(_sample(stream, separator), context):
-        return read_text_rows(_rows(stream, separator), context)
+        return read_text_rows(islice(quoted_rows(stream, separator, context), hint_lines, None), context)
     if separator in "\t ":
         return read_conll(stream, context)
-    hint_lines = int(bool(_EXCEL_HINT.match(stream.head())))
     split = list(_word_rows(list(stream.lines(MAX_LINE)), separator))[hint_lines:]
     width = max(Counter(len(cells) for _, cells in split if cells).most_common(1) or [(0, 0)])[0]
     rows = [(number, tuple(_with_separator_words(cells, width, separator))) for number, cells in split]
@@ -134,31 +133,6 @@ def _with_separator_words(cells: list[str], width: int, separator: str) -> list[
         if len(cells) > width and cells[index : index + 2] == ["", ""] and any(cells[index + 2 :]):
             cells[index : index + 2] = [separator]
     return cells
-
-
-def _rows(stream: InputStream, separator: str) -> Iterator[TableRow]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
-    # In a TSV file, quotation marks are ordinary text unless they are used as a spreadsheet would.
-    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL
-    if separator == "\t":
-        try:
-            list(csv.reader(io.StringIO(stream.head(), newline=""), delimiter=separator, strict=True))
-        except csv.Error as error:
-            quoting = (
-                csv.QUOTE_MINIMAL if "end of data" in str(error) and len(stream.head()) >= HEAD else csv.QUOTE_NONE
-            )
-    has_hint = bool(_EXCEL_HINT.match(stream.head()))
-    reader = csv.reader(stream.lines(MAX_CHARACTERS, keep_ends=True), delimiter=separator, quoting=quoting, strict=True)
-    line = 1
-    try:
-        for cells in reader:
-            if line > 1 or not has_hint:
-                yield line, tuple(cells)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(
-            f"{stream.name}:{line}: not valid CSV ({error}). Close each quotation mark, and double those inside a text."
-        ) from error
 
 
 def write_csv(documents: Iterable[Document], destination: Destination, omissions: Omissions) -> None:

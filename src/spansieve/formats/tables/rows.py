@@ -1,11 +1,7 @@
 """Tables from CSV files, workbooks and Parquet: a word a row, or a text a row."""
 
-import ast
-import json
 import re
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
@@ -14,10 +10,12 @@ from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
 from spansieve.formats.common.context import ReadContext
 from spansieve.formats.common.tag_values import is_integer
-from spansieve.formats.records.character_spans import SPAN_KEYS, has_text
+from spansieve.formats.records.character_spans import has_text
 from spansieve.formats.records.fields import as_record
 from spansieve.formats.records.shapes import read_records
-from spansieve.formats.records.tokens import TAG_KEYS, WORD_KEYS
+from spansieve.formats.records.span_keys import SPAN_KEYS, TAG_KEYS
+from spansieve.formats.records.spans import decoded
+from spansieve.formats.records.tokens import WORD_KEYS
 from spansieve.formats.tables.column_layout import (
     TEXT_NAMES,
     WORD_NAMES,
@@ -88,6 +86,7 @@ def read_text_rows(rows: Iterable[TableRow], context: ReadContext) -> Iterator[D
             "text" if index == column else f"{key} {index + 1}" if key == "text" else key
             for index, key in enumerate(keys)
         ]
+    keys = _distinct(keys, context.place(top[at][0]), context)
     context.options = replace(context.options, text_column=None)
 
     def records() -> Iterator[tuple[int, dict[str, Any]]]:
@@ -108,6 +107,20 @@ def read_text_rows(rows: Iterable[TableRow], context: ReadContext) -> Iterator[D
             )
 
     return read_records(records(), context)
+
+
+def _distinct(keys: Sequence[str], place: str, context: ReadContext) -> list[str]:
+    """Add its column's number to a name that an earlier column has, so that no column is lost."""
+    taken: dict[str, None] = {}  # a set that keeps its order
+    given = set(keys)
+    for number, key in enumerate(keys, start=1):
+        name = key
+        while name in taken or (name != key and name in given):
+            name += f" {number}"
+        if name != key:
+            context.note("repeated_column", place, f"{quote(key)} names two columns, so the later is {quote(name)}.")
+        taken[name] = None
+    return list(taken)
 
 
 def _holds_lists(rows: Sequence[Sequence[str]]) -> bool:
@@ -153,8 +166,6 @@ def _value(key: str, cell: str, line: int, context: ReadContext) -> Any:
     spelling = cell.strip()
     if not _ITEM.sub("", spelling[1:-1]).strip():  # NumPy prints lists without commas
         spelling = f"[{','.join(_ITEM.findall(cell))}]"
-    for parse in (json.loads, ast.literal_eval):
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return parse(spelling)
-    raise InputError(f"{context.place(line)}: {quote(key)} is {quote(cell)}. Write the list as JSON.")
+    if (value := decoded(spelling)) is spelling:
+        raise InputError(f"{context.place(line)}: {quote(key)} is {quote(cell)}. Write the list as JSON.")
+    return value

@@ -12,6 +12,7 @@ from spansieve.formats.common.context import ReadContext
 from spansieve.formats.common.sentences import Sentence, make_document
 from spansieve.formats.common.tag_values import NO_TAG, is_integer, not_a_tag, parse_tag, parse_tags, weigh_bare_labels
 from spansieve.formats.tables.column_layout import ColumnLayout, TableRow, find_layout, is_header
+from spansieve.formats.tables.multiword import as_written
 
 TITLE_ROWS = 10
 DOCUMENT_START = "-DOCSTART-"
@@ -21,7 +22,7 @@ _LONGEST_SENTENCE = 1000
 METADATA = re.compile(
     r"# *(?:(newdoc|newpar)(?: +id)? *(?:=\s*(.*))?|((?<= )[\w.:-]+|text(?= )|sent_id) *=\s?(.*))", re.DOTALL
 )
-_SUBWORD_INDEX = re.compile(r"\d+[-.]\d+")
+_SUBWORD_INDEX = re.compile(r"(\d{1,6})([-.])(\d{1,6})")
 
 
 @dataclass(slots=True)
@@ -32,6 +33,7 @@ class _Block:
     text: str | None = None
     starts_document: bool = False
     document_id: str | None = None
+    multiword: dict[int, tuple[int, str]] = field(default_factory=dict)
 
 
 def read_word_rows(rows: Sequence[TableRow], context: ReadContext, expects_header: bool = False) -> Iterator[Document]:
@@ -53,6 +55,9 @@ def read_word_rows(rows: Sequence[TableRow], context: ReadContext, expects_heade
         context.note("no_sentences", context.place(filled[0][0]), message)
     for meaning in list(meanings.values())[:1]:
         weigh_bare_labels(dict(sorted(meaning.items())), filled[0][0], context, context.options.tag_names)
+    for column, meaning in meanings.items():
+        if _has_phrase_rows(filled, layout.word, column, meaning, context):
+            meanings[column] = {value: ("B", value) if tag == ("I", value) else tag for value, tag in meaning.items()}
     has_documents = any(block.starts_document for block in blocks)
     sentences: list[Sentence] = []
     id = None
@@ -65,6 +70,25 @@ def read_word_rows(rows: Sequence[TableRow], context: ReadContext, expects_heade
             sentences.append(_sentence(block, layout, meanings, context))
     if sentences:
         yield make_document(sentences, context, id)
+
+
+def _has_phrase_rows(
+    rows: Sequence[TableRow], word: int, column: int, meaning: dict[str, Tag | None], context: ReadContext
+) -> bool:
+    """Whether each row with a bare label is a whole entity. In the IO scheme, two such rows would be one."""
+    bare = {value for value, tag in meaning.items() if tag == ("I", value)}
+    if not bare or context.options.tag_scheme or context.texts_only:
+        return False
+    labelled = [(line, cells[word]) for line, cells in rows if max(word, column) < len(cells) and cells[column] in bare]
+    phrases = [(line, text) for line, text in labelled if " " in text]
+    if not phrases or 20 * len(phrases) < len(labelled):
+        return False
+    message = (
+        f"rows hold whole names, such as {quote(phrases[0][1])}, so each labelled row is an entity of its own. "
+        "To join neighbouring rows of one label, give --tag-scheme io."
+    )
+    context.note("phrase_rows", context.place(phrases[0][0]), message)
+    return True
 
 
 def note_title(rows: Sequence[TableRow], context: ReadContext) -> None:
@@ -119,8 +143,10 @@ def _blocks(rows: Sequence[TableRow], layout: ColumnLayout) -> Iterator[_Block]:
                     block = _Block(starts_document=True, document_id=(found[2] or "").strip() or None)
                 elif found[3] == "text":
                     block.text = found[4].strip()
-        elif layout.word == 1 and _SUBWORD_INDEX.fullmatch(cells[0]) and _is_untagged(cells, layout):
-            continue  # CoNLL-U's multiword tokens and empty nodes repeat or add to the words
+        elif layout.word == 1 and (index := _SUBWORD_INDEX.fullmatch(cells[0])) and _is_untagged(cells, layout):
+            # CoNLL-U's multiword tokens and empty nodes repeat or add to the words.
+            if index[2] == "-" and 1 < (count := int(index[3]) - int(index[1]) + 1) < 100:
+                block.multiword[len(block.rows)] = count, cells[1]
         else:
             for column in keys:
                 if column < len(cells) and cells[column] not in ("", current[column]):
@@ -186,4 +212,5 @@ def _sentence(
                 raise not_a_tag(value, context.place(line), context.options.tag_names)
             tags.append(tag or OUTSIDE)
         spans += context.spans(tags, lines)
-    return Sentence(words, spans, lines[0], block.text)
+    sentence = Sentence(words, spans, lines[0], block.text)
+    return as_written(sentence, block.multiword, context) if block.multiword and block.text else sentence

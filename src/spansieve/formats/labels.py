@@ -1,0 +1,88 @@
+"""What is done to documents of any format as they are read: --rename and --skip-unlabelled."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+
+from spansieve.core.document import Document, Entity
+from spansieve.core.errors import quote
+from spansieve.formats.common.context import ReadContext
+from spansieve.formats.common.problems import Problem
+
+logger = logging.getLogger(__name__)
+
+Report = Callable[[Problem], None]
+
+
+@dataclass
+class _Names:
+    renamed: dict[str, None] = field(default_factory=dict)  # a set that keeps its order
+    seen: set[str] = field(default_factory=set)
+
+    def problems(self) -> Iterator[Problem]:
+        for name in self.renamed:
+            if name not in self.seen:
+                message = f"no label is {quote(name)}; the data has {quote(sorted(self.seen), 200)}."
+                yield Problem("unused_rename", "--rename", message)
+
+
+_shared_names: ContextVar[_Names | None] = ContextVar("shared_names", default=None)
+
+
+@contextmanager
+def reading_together(report: Report = lambda problem: logger.warning("%s", problem)) -> Iterator[None]:
+    """Judge --rename once over all that is read within, since a label may well be in just one of the files."""
+    if _shared_names.get() is not None:
+        yield
+        return
+    token = _shared_names.set(names := _Names())
+    try:
+        yield
+    finally:
+        _shared_names.reset(token)
+    for problem in names.problems():
+        report(problem)
+
+
+def renamed(documents: Iterable[Document], renames: Mapping[str, str], report: Report) -> Iterator[Document]:
+    """Give labels their new names, all at once, so that two can be swapped."""
+    shared = _shared_names.get()
+    names = shared or _Names()
+    names.renamed.update(dict.fromkeys(renames))
+    for document in documents:
+        labels = document.annotated_labels
+        names.seen.update((entity.label for entity in document.entities), labels or ())
+        entities: dict[tuple[int, int, str], Entity] = {}
+        for entity in document.entities:
+            label = renames.get(entity.label, entity.label)
+            entities.setdefault((entity.start, entity.end, label), replace(entity, label=label))
+        if labels is not None:
+            labels = list(dict.fromkeys(renames.get(label, label) for label in labels))
+        yield replace(document, entities=list(entities.values()), annotated_labels=labels)
+    for problem in () if shared else names.problems():
+        report(problem)
+
+
+def sift_unlabelled(documents: Iterable[Document], current: Callable[[], ReadContext], name: str) -> Iterator[Document]:
+    """Leave out documents without entities if that is asked for, or else warn where nobody may have looked at them."""
+    total, count, cause = 0, 0, ""
+    for document in documents:
+        context, total = current(), total + 1
+        is_stated = document.annotated_labels is not None or bool(document.annotated_regions)
+        if not (document.entities or is_stated) and (context.options.skip_unlabelled or context.why_unlabelled):
+            count, cause = count + 1, context.why_unlabelled or cause
+            if context.options.skip_unlabelled:
+                continue
+        yield document
+    if count:
+        context, share = current(), f"{count:,} of {total:,} documents ({count / total:.0%}) have no entities"
+        if context.options.skip_unlabelled:
+            context.note("left_out", name, f"{share}, and are left out because of --skip-unlabelled.")
+        else:
+            message = (
+                f"{share}, and count as texts that hold none. But {cause}. "
+                "If they were never labelled, give --skip-unlabelled."
+            )
+            context.note("unlabelled_documents", name, message)

@@ -1,0 +1,146 @@
+"""Which key of a record holds its entities, and what to say of the keys that were not read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from spansieve.core.errors import InputError, quote
+from spansieve.formats.common.context import Evidence, ReadContext
+from spansieve.formats.common.offsets import Mark
+from spansieve.formats.common.tag_values import parse_tag
+from spansieve.formats.markup.signs import REWRITE
+from spansieve.formats.records.fields import Record, find_key, is_list
+from spansieve.formats.records.marked_strings import has_marks, repeats_text
+from spansieve.formats.records.native import RANGE_KEYS
+from spansieve.formats.records.spans import decoded, marks_of, parse_mark
+
+SPAN_KEYS = ("entities", "spans", "label", "labels", "annotations", "ents", "entity_mentions", "mentions", "ner")
+TAG_KEYS = ("ner_tags", "ner", "ner_labels", "ner_tags_str", "bio_tags", "labels", "tags", "label", "tag", "entities")
+# These have other uses too, so they count only where they do hold entities.
+_RARER_KEYS = ("annotation", "entity", "privacy_mask", "entity_list", "named_entities", "tokens")
+_MARKED_KEYS = ("annot_utt", "sentence_annotation")
+# What doccano, Prodigy and Label Studio add to a record that has been through them.
+_TOOL_KEYS = ("Comments", "_input_hash", "annotation_id")
+
+
+@dataclass
+class _Keys(Evidence):
+    """What earlier records have shown, so that one without entities is read as they were."""
+
+    preferred: set[str] = field(default_factory=set)
+    noted: set[str] = field(default_factory=set)
+
+    def conclude(self, context: ReadContext) -> None:
+        pass
+
+
+def without_old_predictions(record: Record, line: int, context: ReadContext) -> Record:
+    """Settle between `entities` and another key with entities. This is the one rule for every shape of record.
+
+    `predict` writes `entities`, with scores, and passes other keys through; an annotation tool passes `entities`
+    through, and writes its own key. So as gold the other key wins, and as predictions `entities` does.
+    """
+    entities = record.get("entities")
+    if context.texts_only or context.as_predictions or context.options.tag_column or not is_list(entities):
+        return record
+    if not all(isinstance(entity, Mapping) and entity.get("score") is not None for entity in entities):
+        return record
+    seen = context.evidence(_Keys).preferred
+    is_exported = any(key in record for key in _TOOL_KEYS)
+    keys = [key for key in dict.fromkeys((*SPAN_KEYS[1:], *TAG_KEYS[:-1], "annotation")) if key in record]
+    filled = [key for key in keys if _has_offsets_or_tags(record[key], context)]
+    # An empty `entities` may be a person's answer too, unless the record is numbered as tools do.
+    rivals = [key for key in filled if entities or is_exported or "id" in record or key in seen]
+    if entities and not rivals:  # the annotator may have removed them all
+        rivals = [key for key in keys if record[key] == [] and (is_exported or key in seen)]
+        rivals += ["spans"] if "_input_hash" in record and "answer" in record else []
+        rivals += ["label"] if "annotation_id" in record else []
+    if not rivals:
+        return record
+    seen.add(rivals[0])
+    message = (
+        f"'entities' holds a model's predictions, so {quote(rivals[0])} was read in its place. "
+        "For the predictions, give --tag-column entities."
+    )
+    context.note_once("old_predictions", context.place(line), message)
+    return {key: value for key, value in record.items() if key != "entities"}
+
+
+def _has_offsets_or_tags(value: Any, context: ReadContext) -> bool:
+    if not is_list(value) or not value:
+        return False
+    if all(isinstance(tag, str) and parse_tag(tag) for tag in value):
+        return True
+    try:
+        parse_mark(value[0], 0, context.silent())
+    except InputError:
+        return False
+    return True
+
+
+def span_key(record: Record, text: str, context: ReadContext) -> str | None:
+    """The key of the spans. Keys other than `entities` can hold something else, such as the class of the text."""
+    if given := context.options.tag_column:
+        if (key := find_key(record, [given])) is None:
+            context.note_once("unread_key", context.name, f"some records lack {quote(given)}, and have no entities.")
+        return key
+    if "entities" in record:
+        return "entities"  # even if it is empty: `predict` passes the other keys through
+    keys = [key for name in SPAN_KEYS if (key := find_key(record, [name]))]
+    for key in keys:
+        if is_list(value := record[key]) and value and not isinstance(value[0], str | int | float):
+            return key
+    seen = context.evidence(_Keys).preferred
+    for key in [*keys, *(key for key in _RARER_KEYS if key in record)]:
+        if isinstance(decoded(record[key]), list | tuple | Mapping) and (
+            (key in seen and key != "tokens") or _holds_entities(key, record[key], text, context)
+        ):
+            seen.add(key)
+            return key
+    for key, value in record.items():
+        if isinstance(value, str) and (key in _MARKED_KEYS or repeats_text(value, text, context)):
+            return key
+    return next((key for key in keys if is_list(record[key]) and not record[key]), None)
+
+
+def _holds_entities(key: str, value: Any, text: str, context: ReadContext) -> bool:
+    """Whether a value gives entities. Strings that are all missing count too, if they are plainly meant as such."""
+    marks = _trial(value, text, context)
+    is_plain = key != "tokens" and is_list(value) and bool(value) and isinstance(value[0], Mapping)
+    is_misplaced = is_plain and "points" in value[0]
+    return bool(marks) or is_misplaced or (is_plain and marks is not None)
+
+
+def _trial(value: Any, text: str, context: ReadContext) -> list[Mark] | None:
+    try:
+        return marks_of(value, text, 0, context.silent())
+    except InputError:
+        return None
+
+
+def note_unread_keys(record: Record, text: str, line: int, context: ReadContext) -> None:
+    """Note, once each, the keys that may hold entities. `record` has only the keys that gave none."""
+    noted = context.evidence(_Keys).noted
+    for key, given in record.items():
+        if key in noted or key in (*RANGE_KEYS, "tokens", "sents", "Comments"):
+            continue
+        value = decoded(given)
+        is_readable = has_marks(value) if isinstance(value, str) else bool(_trial(value, text, context))
+        if is_readable and (not isinstance(value, Mapping) or key != "meta"):
+            remedy = "If it holds the entities, give it as --tag-column."
+        elif _may_be_annotation(value, text):
+            remedy = f"It has {quote(value)}. If that gives entities, {REWRITE}."
+        else:
+            continue
+        noted.add(key)
+        context.note("unread_key", context.place(line), f"{quote(key)} was not read. {remedy}")
+
+
+def _may_be_annotation(value: Any, text: str) -> bool:
+    """Whether a value has a list of lists or objects, or a list of strings from the text."""
+    if isinstance(value, Mapping):
+        return any(_may_be_annotation(inner, text) for inner in value.values())
+    if not is_list(value) or not value:
+        return False
+    first = value[0]
+    return isinstance(first, list | tuple | Mapping) or (isinstance(first, str) and len(first) > 1 and first in text)

@@ -1,0 +1,184 @@
+"""The many ways in which a JSON value lists entities: with offsets or as strings, in a list or under their labels."""
+
+import ast
+import json
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from spansieve.core.errors import InputError, quote
+from spansieve.formats.common.context import ReadContext
+from spansieve.formats.common.marks import without_misfits
+from spansieve.formats.common.offsets import Mark
+from spansieve.formats.common.phrases import Phrase, find_phrases
+from spansieve.formats.common.tag_values import parse_label
+from spansieve.formats.records.annotators import agreed_marks
+from spansieve.formats.records.fields import Record, as_integer, as_list, as_records, find_key, is_list, pick
+
+_START_KEYS = (
+    *("start", "start_offset", "begin", "start_char", "char_start", "start_idx", "start_index"),
+    *("start_position", "start_pos", "startOffset", "BeginOffset", "begin_offset", "startPos", "startIndex"),
+)
+_END_KEYS = (
+    *("end", "end_offset", "end_char", "char_end", "end_idx", "end_index"),
+    *("end_position", "end_pos", "endOffset", "endPos", "endIndex"),
+)
+_RANGE_KEYS = ("span", "offsets", "offset", "pos", "position", "char_span")
+_LABEL_KEYS = (
+    *("label", "type", "entity_type", "labels", "tag", "entity_group", "entityLabel", "entity_label", "entityType"),
+    *("entity", "category", "types", "class"),
+)
+_STRING_KEYS = (
+    *("text", "value", "entity_value", "entity_text", "entity_name", "mention", "name", "word", "span", "phrase"),
+    *("surface", "string", "entity"),
+)
+
+
+def marks_of(value: Any, text: str, line: int, context: ReadContext) -> list[Mark] | None:
+    """The marks that a value gives a text. None leaves the record out, because the chosen annotator did not see it."""
+    by_annotator: dict[str, list[Mark]] = {}
+    phrases: list[Phrase] = []
+    spans = list(_listed(decoded(value), text, line, context))
+    for span in spans:
+        details = span if isinstance(span, Mapping) else {}
+        if details.get("answer") in ("reject", "ignore"):
+            context.note("left_out", context.place(line), f"the span {quote(span)} was not accepted, and is left out.")
+        elif own := _phrases(span, line, context):
+            phrases += own
+        else:
+            marks = (
+                _dataturks_marks(details, line, context) if "points" in details else [parse_mark(span, line, context)]
+            )
+            by_annotator.setdefault(str(details.get("user", "")), []).extend(marks)
+    if spans and isinstance(spans[0], Mapping) and "points" in spans[0]:
+        by_annotator = {name: without_misfits(text, marks, context) for name, marks in by_annotator.items()}
+    placed = by_annotator.get("", []) if set(by_annotator) <= {""} else agreed_marks(by_annotator, line, context)
+    return placed + find_phrases(text, phrases, line, context) if phrases and placed is not None else placed
+
+
+def parse_mark(span: Any, line: int, context: ReadContext) -> Mark:
+    """Parse a span given as `[start, end, label]`, as `[label, start, end]` or as an object."""
+    place = context.place(line)
+    quoted = score = None
+    if isinstance(span, Mapping):
+        (start, end), label = _range(span), pick(span, *_LABEL_KEYS)
+        quoted, score = span.get("text", span.get("entity_value")), span.get("score")
+    elif isinstance(span, list | tuple) and len(span) >= 3:
+        is_label_first = isinstance(span[0], str) and not isinstance(span[2], str)
+        start, end, label = (*span[1:3], span[0]) if is_label_first else span[:3]
+    else:
+        start = end = label = None
+    if start is None or end is None or label is None:
+        raise InputError(f'{place}: an entity is {quote(span)}. Give its "label", with "start" and "end" or "text".')
+    return Mark(
+        as_integer(start, "an entity's start", place),
+        as_integer(end, "an entity's end", place),
+        parse_label(label, line, context),
+        line,
+        quoted if isinstance(quoted, str) else None,
+        score if type(score) in (int, float) else None,
+    )
+
+
+def as_rows(spans: Any, place: str) -> list[Any]:
+    """The spans of a record. `datasets` stores a list of objects as an object of lists."""
+    columns = list(spans.values()) if isinstance(spans, Mapping) else []
+    if columns and all(is_list(column) and len(column) == len(columns[0]) for column in columns):
+        return [dict(zip(spans, values, strict=True)) for values in zip(*columns, strict=True)]
+    return as_list(spans, "the list of entities", place)
+
+
+def decoded(value: Any) -> Any:
+    """A list or object that a string spells, as spreadsheets and language models give them; or the value itself."""
+    spelling = value.strip().removeprefix("```json").strip("`").strip() if isinstance(value, str) else ""
+    for parse in (json.loads, ast.literal_eval) if spelling.startswith(("[", "{")) else ():
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return parse(spelling)
+    return value
+
+
+def _range(span: Record) -> tuple[Any, Any]:
+    start, end = pick(span, *_START_KEYS), pick(span, *_END_KEYS)
+    if start is not None and end is not None:
+        return start, end
+    offset, length = span.get("offset", start), span.get("length")
+    if type(offset) is int and type(length) is int:
+        return offset, offset + length
+    pair = next((span[key] for key in _RANGE_KEYS if _is_pair(span.get(key))), (start, end))
+    return pair[0], pair[1]
+
+
+def _is_pair(value: Any) -> bool:
+    return is_list(value) and len(value) == 2 and all(type(item) is int for item in value)
+
+
+def _listed(value: Any, text: str, line: int, context: ReadContext) -> Iterator[Any]:
+    """The spans of a value, each with its own label."""
+    if isinstance(value, Mapping) and is_list(value.get("entities")):
+        value = value["entities"]
+    if not isinstance(value, Mapping) or _has_columns(value):
+        spans = as_rows(value, context.place(line))
+        pairs = [span for span in spans if is_list(span) and len(span) == 2 and all(type(x) is str for x in span)]
+        yield from _string_first(pairs, text) if pairs and len(pairs) == len(spans) else spans
+    elif value and all(isinstance(item, str) for item in value.values()):
+        yield from _string_first([(item, key) for key, item in value.items() if item], text)
+    else:
+        for label, items in value.items():
+            yield from _of_label(label, items, line, context)
+
+
+def _has_columns(value: Record) -> bool:
+    if find_key(value, _START_KEYS) and find_key(value, _END_KEYS):
+        return True
+    return bool(value.keys() & {"label", "type", "entity_type"} and value.keys() & set(_STRING_KEYS))
+
+
+def _string_first(pairs: list[Any], text: str) -> list[Record]:
+    """Name the halves of pairs of strings. The first is the entity, unless only the second is found in the text."""
+    firsts, seconds = (sum(pair[side] in text for pair in pairs[:20]) for side in (0, 1))
+    keys = ("label", "text") if seconds > firsts else ("text", "label")
+    return [dict(zip(keys, pair, strict=True)) for pair in pairs]
+
+
+def _of_label(label: str, items: Any, line: int, context: ReadContext) -> Iterator[Any]:
+    place = context.place(line)
+    if isinstance(items, Mapping):  # CLUENER: each string with its ranges, whose ends are inclusive
+        for string, ranges in items.items():
+            for pair in as_list(ranges, f"the places of {quote(string)}", place):
+                if not _is_pair(pair):
+                    raise InputError(f"{place}: a place of {quote(string)} is {quote(pair)}. Give [start, end].")
+                is_inclusive = context.options.ends is None and pair[1] - pair[0] != len(string)
+                yield {"start": pair[0], "end": pair[1] + is_inclusive, "text": string, "label": label}
+        return
+    for item in [items] if isinstance(items, str) and items else as_list(items or None, quote(label), place):
+        if isinstance(item, Mapping):
+            yield {**item, "label": label}
+        else:
+            yield [*item, label] if _is_pair(item) else {"text": item, "label": label}
+
+
+def _phrases(span: Any, line: int, context: ReadContext) -> list[Phrase]:
+    """What a span without offsets says: a string, with each of its labels."""
+    if not isinstance(span, Mapping) or "points" in span or _range(span) != (None, None):
+        return []
+    keys = (key for name in _STRING_KEYS if (key := find_key(span, [name])))
+    string_key = next((key for key in keys if type(span[key]) in (str, int)), None)
+    labels = pick({key: value for key, value in span.items() if key != string_key}, *_LABEL_KEYS)
+    if string_key is None or labels is None:
+        return []
+    return [
+        Phrase(str(span[string_key]), parse_label(label, line, context))
+        for label in (labels if is_list(labels) else [labels])
+    ]
+
+
+def _dataturks_marks(span: Record, line: int, context: ReadContext) -> list[Mark]:
+    """Dataturks gives each of several labels to each of several points, whose ends are inclusive."""
+    place, given = context.place(line), span.get("label")
+    if not (labels := given if is_list(given) else [given]):
+        context.note("left_out", place, f"the span {quote(span['points'])} has no label, and is left out.")
+    points = as_records(span["points"], "'points'", place)
+    marks = [parse_mark({**point, "label": label}, line, context) for point in points for label in labels]
+    return marks if context.options.ends else [mark._replace(end=mark.end + 1) for mark in marks]
