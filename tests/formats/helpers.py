@@ -85,6 +85,33 @@ SAMPLES = {
     "w2ner": jsonl({"sentence": WORDS, "ner": [{"index": [0, 1], "type": "PER"}, {"index": [3], "type": "LOC"}]}),
     "text and word spans": jsonl({"text": TEXT, "tokens": WORDS, "spans": [[0, 2, "PER"], [3, 4, "LOC"]]}),
     "scierc": jsonl({"sentences": [WORDS], "ner": [[[0, 1, "PER"], [3, 3, "LOC"]]], "doc_key": "a"}),
+    "strings": jsonl({"text": TEXT, "entities": objects("text", "type", triples=ZOE)}),
+    "strings by label": jsonl({"text": TEXT, "entities": {label: [text] for text, label in ZOE}}),
+    "cluener": jsonl({"text": TEXT, "label": {label: {TEXT[a:b]: [[a, b - 1]]} for a, b, label in TRIPLES}}),
+    "dataturks": jsonl(
+        {
+            "content": TEXT,
+            "annotation": [
+                {"label": [label], "points": [{"start": a, "end": b - 1, "text": TEXT[a:b]}]} for a, b, label in TRIPLES
+            ],
+        }
+    ),
+    "massive": jsonl({"utt": TEXT, "annot_utt": "[PER : Zoë Ek] left [LOC : Oslo]"}),
+    "webanno": (
+        f"#FORMAT=WebAnno TSV 3.3\n#T_SP=webanno.custom.Name|kind\n\n\n#Text={TEXT}\n"
+        "1-1\t0-3\tZoë\tPER[1]\n1-2\t4-6\tEk\tPER[1]\n1-3\t7-11\tleft\t_\n1-4\t12-16\tOslo\tLOC\n"
+    ),
+    "conll 2012": "".join(
+        f"a/b 0 {i} {w} NN * - - - - {t} -\n"
+        for i, (w, t) in enumerate(zip(WORDS, ["(PER*", "*)", "*", "(LOC)"], strict=True))
+    ),
+}
+# These too, by their --format. To predict on, they are plain text unless that is given.
+MARKED = {
+    "xml": '<doc><s><ENAMEX TYPE="PER">Zoë Ek</ENAMEX> left <ENAMEX TYPE="LOC">Oslo</ENAMEX></s></doc>\n',
+    "brackets": "[Zoë Ek](PER) left [LOC : Oslo]\n",
+    "rasa": 'nlu:\n- intent: go\n  examples: |\n    - [Zoë Ek](PER) left [Oslo]{"entity": "LOC"}\n',
+    "pubtator": f"1|t|{TEXT}\n1\t0\t6\tZoë Ek\tPER\n1\t12\t16\tOslo\tLOC\n",
 }
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from spansieve import InputError
 from spansieve.formats import read, read_texts, to_line
 from spansieve.formats.check import check_documents
-from tests.formats.helpers import SAMPLES, TEXT, ZOE, found, save
+from tests.formats.helpers import MARKED, SAMPLES, TEXT, ZOE, found, save
 
 UNTIDY = {
     "clean": str.encode,
@@ -69,6 +69,21 @@ def test_gives_its_text_for_prediction(name, tmp_path):
     assert (documents[0].text, found(documents)) == (TEXT, [])
 
 
+@pytest.mark.parametrize("format", MARKED)
+def test_markup_reads_the_same_however_it_was_saved(format, tmp_path):
+    for how, encode in UNTIDY.items():
+        [document] = read(save(tmp_path, encode(MARKED[format])))
+        assert (document.text.strip(), found([document])) == (TEXT, ZOE), how
+
+
+@pytest.mark.parametrize("format", MARKED)
+def test_markup_is_tagged_as_it_stands_unless_its_format_is_given(format, tmp_path, caplog):
+    path = save(tmp_path, MARKED[format], "data.txt")
+    assert [document.text for document in read_texts(path)] == [MARKED[format]]
+    assert f"--format {format}" in caplog.text
+    assert [(document.text, document.entities) for document in read_texts(path, format=format)] == [(TEXT, ())]
+
+
 def read_or_refuse(source):
     for reader in (read, read_texts):
         with suppress(InputError):
@@ -79,12 +94,12 @@ def read_or_refuse(source):
 
 @settings(max_examples=400)
 @given(
-    st.sampled_from(sorted(SAMPLES)),
+    st.sampled_from(sorted(SAMPLES | MARKED)),
     st.lists(st.tuples(st.floats(0, 1), st.integers(0, 12), st.sampled_from(SPLINTERS)), min_size=1, max_size=4),
     st.sampled_from(["data", "data.csv", "data.tsv", "data.jsonl", "data.conll"]),
 )
 def test_mutated_files_give_a_result_or_an_input_error(tmp_path, name, edits, file_name):
-    content = SAMPLES[name].encode()
+    content = (SAMPLES | MARKED)[name].encode()
     for place, removed, inserted in edits:
         at = int(place * len(content))
         content = content[:at] + inserted + content[at + removed :]
