@@ -96,6 +96,17 @@ def test_conll_2012_refuses_what_it_cannot_read(tmp_path, old, new, message):
         list(read(save(tmp_path, ONTONOTES.replace(old, new))))
 
 
+@pytest.mark.parametrize("line_end", ["\r", "  \n"])
+def test_pubtator_with_other_line_ends(tmp_path, line_end):
+    content = "1|t|Title\n1|a|in Oslo\n1\t9\t13\tOslo\tLOC\n".replace("\n", line_end)
+    assert found(read(save(tmp_path, content))) == [("Oslo", "LOC")]
+
+
+def test_a_webanno_row_that_lacks_columns_is_named(tmp_path, caplog):
+    list(read(save(tmp_path, WEBANNO + "2-5\t41-42\t.\t_\n")))
+    assert ":22: '2-5" in caplog.text
+
+
 def test_pubtator_names_what_it_leaves_out(tmp_path, caplog):
     documents = list(read(save(tmp_path, PUBTATOR)))
     assert [document.id for document in documents] == ["7", "8"]

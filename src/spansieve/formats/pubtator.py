@@ -9,7 +9,7 @@ from spansieve.core.errors import InputError, quote
 from spansieve.formats.common.context import ReadContext
 from spansieve.formats.common.format import Reader
 from spansieve.formats.common.marks import place_marks, without_misfits
-from spansieve.formats.common.offsets import Mark
+from spansieve.formats.common.offsets import Mark, fits
 from spansieve.formats.common.stream import InputStream
 from spansieve.formats.common.tag_values import parse_label
 
@@ -26,7 +26,9 @@ class _Article:
 
 
 def looks_like_pubtator(stream: InputStream, context: ReadContext) -> bool:
-    return bool(re.match(r"([^\s|]+)\|t\|.*\n(?:\1\|a\||\1\t|\s*\Z|\s*[^\s|]+\|t\|)", stream.head().lstrip()))
+    return bool(
+        re.match(r"([^\s|]+)\|t\|[^\r\n]*+[\r\n]++(?:\1\|a\||\1\t|\s*\Z|\s*[^\s|]+\|t\|)", stream.head().lstrip())
+    )
 
 
 def read_pubtator(stream: InputStream, context: ReadContext) -> Iterator[Document]:
@@ -62,7 +64,9 @@ def _marks(cells: list[str], line: int, context: ReadContext) -> Iterator[Mark]:
 def _documents(article: _Article | None, context: ReadContext) -> Iterator[Document]:
     if article is None:
         return
-    text = " ".join(article.passages)  # offsets count one character between passages
+    # Offsets count one character between passages. Spaces at the end of a line may or may not be counted.
+    texts = [" ".join(article.passages), " ".join(map(str.rstrip, article.passages))]
+    text = max(texts, key=lambda each: sum(fits(each, mark) for mark in article.marks))
     marks = without_misfits(text, [_requoted(text, mark) for mark in article.marks], context)
     entities = place_marks(text, marks, context, article.id)
     yield Document(text, entities, id=article.id, source=context.name, lines=(article.line,))

@@ -87,8 +87,12 @@ def _files(stream: InputStream, context: ReadContext) -> Iterator[_File]:
                 words.append(word)
                 count, word_start = count + 1, start
             part = (start - word_start, end - word_start) if row[1] else None
+            cells = (row[5] or "").split("\t")
+            if len(cells) < file.width or not (word or part):
+                message = f"{quote(line)} lacks its word or some of the {file.width} columns that the layers declare."
+                context.note("short_row", context.place(number), message)
             if count and (word or part):
-                file.rows.append(_Row(number, count - 1, part, (row[5] or "").split("\t")))
+                file.rows.append(_Row(number, count - 1, part, cells))
             continue
         if words:
             texts, words = [], []
