@@ -2,10 +2,12 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -18,13 +20,28 @@ _SHARED_FILES = ("_compile.py", "_lanes.py")
 _SHARED_DIGEST = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _SHARED_FILES))
 
 
+class _ForgivingCache(FunctionCache):
+    """numba's cache, where a damaged file or a full disk costs a compilation and nothing more."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # unpickling can raise anything
+            with suppress(OSError):
+                self.flush()  # an empty index, so that the new result can be stored
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(sig, data)
+
+
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile on first call, and keep the result on disk where a folder is writable."""
     function.__qualname__ += f"_{_SHARED_DIGEST:08x}"  # the cache's files are named after this
-    try:
-        compiled = numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # no writable cache folder
-        compiled = numba.njit(**_OPTIONS)(function)
+    compiled: Any = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError, OSError):  # no writable cache folder
+        compiled._cache = _ForgivingCache(function)  # what `cache=True` does, with numba's own class
     return cast("Callable[P, R]", compiled)
 
 
