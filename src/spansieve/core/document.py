@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from operator import itemgetter
+from operator import index, itemgetter
 from typing import Any
 
 from spansieve.core.display import to_html
@@ -59,9 +59,15 @@ class Document:
             ranges = getattr(self, name)
             if ranges is not None:
                 object.__setattr__(self, name, self._checked_ranges(name, ranges))
-        for entity in self.entities:
+        entities = list(self.entities)  # a generator gives them only once
+        for entity in entities:
             self._check_entity(entity)
-        object.__setattr__(self, "entities", tuple(sorted(self.entities, key=lambda e: (e.start, e.end, e.label))))
+        object.__setattr__(self, "entities", tuple(sorted(entities, key=lambda e: (e.start, e.end, e.label))))
+        if isinstance(self.annotated_labels, str):
+            raise InputError(
+                f"{self.place()}: annotated_labels is {quote(self.annotated_labels)}. "
+                f"Give a list, such as {quote(self.annotated_labels.split(','))}."
+            )
         if self.annotated_labels is not None:
             object.__setattr__(self, "annotated_labels", tuple(self.annotated_labels))
 
@@ -86,7 +92,12 @@ class Document:
         return to_html(self.text, self.entities)
 
     def _checked_ranges(self, name: str, ranges: Iterable[Range]) -> tuple[Range, ...]:
-        checked = tuple((start, end) for start, end in ranges)
+        try:
+            checked = tuple((index(start), index(end)) for start, end in ranges)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"{self.place()}: {name} is {quote(ranges)}. Give a list of (start, end) in characters."
+            ) from error
         previous_end, size = 0, len(self.text)
         for start, end in checked:
             if not previous_end <= start < end <= size:
@@ -97,7 +108,9 @@ class Document:
             previous_end = end
         return checked
 
-    def _check_entity(self, entity: Entity) -> None:
+    def _check_entity(self, entity: object) -> None:
+        if not isinstance(entity, Entity):
+            raise InputError(f"{self.place()}: entities has {quote(entity)}. Give Entity(start, end, text, label).")
         if not 0 <= entity.start < entity.end <= len(self.text):
             problem = f"is empty or outside the text's {len(self.text)} characters"
         elif (found := self.text[entity.start : entity.end]) != entity.text:

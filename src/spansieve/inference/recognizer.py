@@ -1,6 +1,7 @@
 """A loaded model, as its users see it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Unpack, overload
 
 from spansieve import evaluation, formats
@@ -91,7 +92,7 @@ class Recognizer:
         """Yield each document with the predicted entities in place of its own: in order, in bounded memory."""
         if isinstance(documents, str | Document):
             raise InputError("annotate takes several documents. Put this one in a list, or call predict.")
-        queries = (checked_query(each if isinstance(each, Document) else Document(each)) for each in documents)
+        queries = (checked_query(each if isinstance(each, Document) else Document(each)) for each in _items(documents))
         return (prediction.annotated() for prediction in self._pipeline(options).run(queries))
 
     def readings(
@@ -109,18 +110,24 @@ class Recognizer:
             raise InputError(f"The number of readings is {quote(k)}. Give a whole number from 1 to {MAX_READINGS}.")
         if options.get("threshold") is not None:
             raise InputError("Readings are whole answers, which a threshold would cut up. Leave the threshold out.")
-        queries, is_single = (
-            ([checked_query(text)], True) if isinstance(text, Document) else _queries(text, words, force, forbid)
-        )
+        if isinstance(text, Document) and words is None:
+            queries, is_single = [checked_query(text, list(force or ()), list(forbid or ()))], True
+        else:
+            queries, is_single = _queries(text, words, force, forbid)
         if not is_single:
             raise InputError("readings takes one text. Call it for each.")
         return next(self._pipeline(options).run(queries, readings=k)).readings
 
     def evaluate(self, gold: formats.Data, **options: Unpack[EvaluateKeywords]) -> evaluation.Evaluation:
-        """Score the model on labelled data: whatever `spansieve.read` takes, with its options."""
+        """Score the model on labelled data: whatever `spansieve.read` takes, with its options.
+
+        With `labels`, only those are scored. Constraints in the data are not obeyed: they would give answers away.
+        """
         rest: dict[str, Any] = dict(options)
         documents = list(formats.read(gold, **ReadOptions.take(rest)))
-        return evaluation.score(documents, self.annotate(documents, **rest))
+        if (labels := PredictOptions.of(rest).labels) is not None:
+            documents = [replace(each, entities=[e for e in each.entities if e.label in labels]) for each in documents]
+        return evaluation.score(documents, self._pipeline(rest).annotate(documents))
 
     def _pipeline(self, options: Mapping[str, Any]) -> Pipeline:
         return self._model.pipeline(PredictOptions.of(options))
@@ -131,9 +138,8 @@ def _queries(text: Any, words: Any, force: Any, forbid: Any) -> tuple[list[Query
     if (text is None) == (words is None):
         raise InputError("Give either a text, or words=[...] for a sentence that is already split.")
     given = text if words is None else words
-    if not isinstance(given, Iterable) or isinstance(given, bytes | dict) or isinstance(words, str):
-        raise InputError(f"Cannot tag {quote(given)}. Give a string, a list of strings, or words=[...].")
-    given = given if isinstance(given, str) else list(given)
+    if words is not None or not isinstance(given, str):
+        given = list(_items(given, column="text" if words is None else "words"))
     is_single = isinstance(given, str) if words is None else all(isinstance(word, str) for word in given)
     items: Any = [given] if is_single else given
 
@@ -150,8 +156,26 @@ def _queries(text: Any, words: Any, force: Any, forbid: Any) -> tuple[list[Query
     ), is_single
 
 
+def _items(given: Any, column: str = "text") -> Iterable[Any]:
+    """The items of a collection. Of a table they are one column's cells: iterating over it may give the names."""
+    names = next((getattr(given, key) for key in ("column_names", "columns") if hasattr(type(given), key)), None)
+    if names is not None and not isinstance(given, Mapping):
+        found = [name for name in names if str(name).strip().lower() == column]
+        if len(found) != 1:
+            raise InputError(
+                f"The table has the columns {quote(list(names), 200)}, and not just one {quote(column)} among them. "
+                'Give the column to tag, as in table["NAME"].'
+            )
+        given = given[found[0]]
+    if not isinstance(given, Iterable) or isinstance(given, str | bytes | Mapping):
+        raise InputError(f"Cannot tag {quote(given)}. Give a string, a list of strings, or words=[...].")
+    return given
+
+
 def _from_words(words: Any, **fields: Any) -> Document:
-    if isinstance(words, str) or not isinstance(words, Iterable) or not all(isinstance(w, str) for w in words):
+    if isinstance(words, Iterable) and not isinstance(words, str | Mapping):
+        words = list(words)  # an iterator gives them only once
+    if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
         raise InputError(f"words has {quote(words)}. Give a list of strings, or a list of such lists.")
     text, ranges = join_words(words)
     # An empty word keeps its place in the text, and cannot be in an entity.
