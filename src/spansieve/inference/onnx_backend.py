@@ -1,12 +1,14 @@
 """An exported network, run by ONNX Runtime."""
 
 import os
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
 from spansieve.core.errors import InputError, import_extra, quote
 from spansieve.inference.decoders.base import Floats, NamedScores
 from spansieve.options.prediction import HardwareOptions, usable_cores
-from spansieve.storage.export_folder import GRAPH, ExportedModel
+from spansieve.storage.export_folder import GRAPH, LARGE_WEIGHTS, ExportedModel
 from spansieve.storage.integrity import reporting_damage
 from spansieve.text.batches import Batch, Batching
 
@@ -38,15 +40,11 @@ class OnnxBackend:
                 f"{given}, but {model.path} is an export, which runs on the CPU in the precision it was made with. "
                 "Leave the option out, or load the original model."
             )
-        runtime = import_runtime("An exported model")
-        settings = runtime.SessionOptions()
-        settings.intra_op_num_threads = options.threads or _default_threads()
-        settings.log_severity_level = 3
-        settings.enable_mem_pattern = False  # it plans memory for a shape, and hardly two batches have the same
+        self._threads = options.threads
         with reporting_damage(model.path / GRAPH) as path:
-            self._session = runtime.InferenceSession(
-                path, settings, providers=["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSIONS
-            )
+            self._graph: Path | bytes = path.absolute()
+            self._version = _version_of(path)
+        self._session = self._open()
         self._inputs = [each.name for each in self._session.get_inputs()]
         self._outputs = [each.name for each in self._session.get_outputs()]
         self._transitions = model.transitions
@@ -59,6 +57,35 @@ class OnnxBackend:
 
     def transitions(self) -> Floats:
         return self._transitions
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A session cannot be pickled, so the graph goes in its place, unless its weights lie in a second file."""
+        graph = self._graph
+        if isinstance(graph, Path):
+            if not graph.exists() or _version_of(graph) != self._version:
+                raise InputError(f"{graph} has changed since it was loaded, so it cannot be pickled. Load it again.")
+            graph = graph if graph.with_name(LARGE_WEIGHTS).exists() else graph.read_bytes()
+        return vars(self) | {"_graph": graph, "_session": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._session = self._open()
+
+    def _open(self) -> Any:
+        runtime = import_runtime("An exported model")
+        settings = runtime.SessionOptions()
+        settings.intra_op_num_threads = self._threads or _default_threads()
+        settings.log_severity_level = 3
+        settings.enable_mem_pattern = False  # it plans memory for a shape, and hardly two batches have the same
+        with reporting_damage(self._graph) if isinstance(self._graph, Path) else nullcontext():
+            return runtime.InferenceSession(
+                self._graph, settings, providers=["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSIONS
+            )
+
+
+def _version_of(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def _input(batch: Batch, name: str) -> Any:
