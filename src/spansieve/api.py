@@ -15,6 +15,7 @@ from spansieve.options.reading import ReadKeywords
 from spansieve.options.training import FAST_ENCODER, TrainKeywords
 from spansieve.storage.hub import ModelTags, Source, name_of
 from spansieve.training.corpus import read_corpus
+from spansieve.training.inputs import protect_inputs
 from spansieve.training.job import TrainJob, opened_job
 from spansieve.training.start import start
 
@@ -46,6 +47,7 @@ def train(
     they take precedence over the TOML file `config`.
     """
     with opened_job(Path(out), None if config is None else Path(config), options) as job:
+        protect_inputs(job, [train, dev, config])
         start(job, read_corpus(train, dev, job.read_options))
         return _result(job)
 
@@ -69,12 +71,14 @@ def distill(
     from spansieve.training import distillation
 
     with opened_job(Path(out), None if config is None else Path(config), options, encoder=FAST_ENCODER) as job:
-        distillation.distill(job, Source(name_of(teacher), revision, "teacher", model_tags), texts, gold, dev)
+        source = Source(name_of(teacher), revision, "teacher", model_tags)
+        protect_inputs(job, [*texts, gold, dev, config], source)
+        distillation.distill(job, source, texts, gold, dev)
         return _result(job)
 
 
 def read(source: Data, **options: Unpack[ReadKeywords]) -> Iterator[Document]:
-    """Read labelled documents from a file, a folder or a list of records. The format is detected from the content.
+    """Read labelled documents from a file, a folder, or a list of paths or records. The format is detected.
 
     The options are the reading options of `spansieve check --help`, with underscores.
     """

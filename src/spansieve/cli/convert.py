@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from spansieve.cli.flags import with_flags
-from spansieve.core.errors import InputError
+from spansieve.cli.process import tidying_on_termination
 from spansieve.core.tags import SCHEMES
 from spansieve.options.reading import WRITTEN_FORMATS, ReadOptions
 
@@ -27,7 +27,5 @@ def convert(
     """Write data in another format, and say what that format cannot hold."""
     from spansieve.formats import read, write
 
-    documents = read(source, **read_options)
-    if source != "-" and out.is_file() and out.samefile(source):
-        raise InputError(f"{out}: this is the input too. Give the output another name.")
-    write(documents, out, to=to, scheme=scheme, keep_text=keep_text)
+    with tidying_on_termination():
+        write(read(source, **read_options), out, to=to, scheme=scheme, keep_text=keep_text)

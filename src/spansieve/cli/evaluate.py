@@ -3,7 +3,8 @@ from typing import Annotated, Any
 import typer
 
 from spansieve.cli.flags import ModelArgument, ModelTagsFlag, RevisionFlag, with_flags
-from spansieve.cli.reports import HtmlFlag, JsonFlag, check_page_path, report_scores
+from spansieve.cli.reports import HtmlFlag, JsonFlag, report_scores
+from spansieve.core.guard import check_output_file
 from spansieve.options.prediction import HardwareOptions, PredictOptions
 from spansieve.options.reading import ReadOptions
 
@@ -28,13 +29,18 @@ def evaluate(
     """Score a model on annotated data."""
     from spansieve.formats import read_annotated
 
-    check_page_path(html, gold)
+    check_output_file(html, [gold], flag="--html")
     PredictOptions.of(predict_options)
     documents = read_annotated(gold, read_options)
     from spansieve.api import load
+    from spansieve.storage.hub import Source
+    from spansieve.storage.sources import model_files
 
     first = load(model, revision=revision, model_tags=model_tags, **hardware)
     second = None if against is None else load(against, **hardware)
+    if html is not None:
+        sources = [Source(model, revision, tags=model_tags), *([] if against is None else [Source(against)])]
+        check_output_file(html, map(model_files, sources), flag="--html")
     evaluation = first.evaluate(documents, **predict_options)
     other = None if second is None else second.evaluate(documents, **predict_options)
     report_scores(evaluation, other, f"{model} on {gold}", as_json, html, read_options.get("strict", False))

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from spansieve.cli.flags import ModelArgument, ModelTagsFlag, RevisionFlag, with_flags
+from spansieve.cli.process import tidying_on_termination
 from spansieve.options.deployment import ExportOptions
 from spansieve.options.reading import ReadOptions
 
@@ -22,6 +23,7 @@ def export(
     """Export a model to ONNX, to predict without torch."""
     from spansieve.deploy.export import export
 
-    print(export(model, out=out, dev=dev, revision=revision, model_tags=model_tags, **options))
+    with tidying_on_termination():
+        print(export(model, out=out, dev=dev, revision=revision, model_tags=model_tags, **options))
     if options.get("int8"):
         print("Under int8, a text's scores depend a little on its batch neighbours; with --look-ahead 1 they do not.")

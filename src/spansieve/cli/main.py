@@ -1,7 +1,5 @@
 """The entry point: the table of commands, and how errors become exit codes."""
 
-import logging
-import os
 import sys
 from typing import Annotated
 
@@ -15,12 +13,14 @@ from spansieve.cli.export import export
 from spansieve.cli.help import GroupedHelp
 from spansieve.cli.predict import predict
 from spansieve.cli.predict_corpus import predict_corpus
+from spansieve.cli.process import printing, show_warnings
 from spansieve.cli.push import push
 from spansieve.cli.score import score
 from spansieve.cli.serve import serve
 from spansieve.cli.study import study
 from spansieve.cli.train import train
 from spansieve.core.errors import InputError, SpansieveError
+from spansieve.core.escaping import for_terminal
 
 COMMANDS = [train, predict, evaluate, score, check, convert, export, distill, serve, predict_corpus, push, study]
 _INTERRUPTED = 130  # typer's exit code after Ctrl-C
@@ -48,17 +48,14 @@ def spansieve(
 
 
 def main() -> None:
-    # Under torchrun every process reads the same data, so one warning of it is enough.
-    is_main_process = os.environ.get("RANK", "0") == "0" or "LOCAL_RANK" not in os.environ
-    logging.basicConfig(format="Warning: %(message)s", level=logging.WARNING if is_main_process else logging.ERROR)
+    show_warnings()
     try:
-        app()
+        with printing():
+            app()
     except SystemExit as stop:
         sys.exit(1 if stop.code == _INTERRUPTED else stop.code)
-    except BrokenPipeError:
-        # The reader has gone, as after `| head`. Keep Python from complaining as it flushes.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # the reader has gone, as after `| head`
         sys.exit(1)
     except (SpansieveError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(for_terminal(f"Error: {error}"), file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

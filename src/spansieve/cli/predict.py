@@ -10,7 +10,7 @@ import typer
 from spansieve.cli.flags import ModelArgument, ModelTagsFlag, RevisionFlag, with_flags
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError
-from spansieve.core.files import check_apart
+from spansieve.core.guard import check_output, check_output_file
 from spansieve.options.prediction import HardwareOptions, PredictOptions
 from spansieve.options.reading import ReadOptions
 
@@ -42,22 +42,29 @@ def predict(
     from spansieve import formats
     from spansieve.inference.pipeline import look_ahead_groups
     from spansieve.inference.recognizer import Recognizer
-    from spansieve.inference.saving import save_predictions
+    from spansieve.inference.saving import journal_of, save_predictions
     from spansieve.models.loading import load_model
     from spansieve.storage.hub import Source
-    from spansieve.storage.sources import fingerprint
+    from spansieve.storage.sources import fingerprint, model_files
 
     if not files and not text and sys.stdin.isatty():
         raise InputError("There is nothing to tag. Give files, --text TEXT, or - for standard input.")
     files = files or ([] if text else ["-"])
     if out is not None and str(out) in ("-", "/dev/stdout"):
         out, highlight = None, False
-    _check_out(out, files, resume)
+    if out is None and resume:
+        raise InputError("--resume continues the file that --out names. Give --out, or leave --resume out.")
+    if out is None:
+        check_output("-", files, flag="The output")
+    else:
+        check_output_file(out, files, also=journal_of(out).files, outside=True)
     look_ahead = PredictOptions.of(predict_options).look_ahead
     sources = [formats.read_texts(file, **read_options) for file in files]
     documents = chain(map(Document, text or ()), *sources)
     source = Source(model, revision, tags=model_tags)  # shared, so that the fingerprint is of the loaded commit
     recognizer = Recognizer(load_model(source, HardwareOptions.of(hardware)))
+    if out is not None:
+        check_output(out, model_files(source))
 
     def tag(documents: Iterable[Document]) -> Iterable[Document]:
         if readings is None:
@@ -78,16 +85,6 @@ def predict(
         for line in _lines(results):
             sys.stdout.buffer.write(line)
             sys.stdout.buffer.flush()
-
-
-def _check_out(out: Path | None, files: list[str], resume: bool) -> None:
-    if out is None:
-        if resume:
-            raise InputError("--resume continues the file that --out names. Give --out, or leave --resume out.")
-        return
-    if out.is_dir() or not out.parent.is_dir():
-        raise InputError(f"--out is {out}. Give the name of a file in a folder that exists.")
-    check_apart(out, files)
 
 
 def _with_readings(recognizer: "Recognizer", document: Document, count: int, options: dict[str, Any]) -> Document:

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from spansieve.cli.flags import ModelArgument, ModelTagsFlag, RevisionFlag, with_flags
+from spansieve.core.escaping import for_terminal
 from spansieve.options.deployment import CorpusOptions
 from spansieve.options.prediction import HardwareOptions, PredictOptions
 
@@ -25,5 +26,6 @@ def predict_corpus(
 
     report = predict_corpus(model, *files, out=out, revision=revision, model_tags=model_tags, **options)
     print(
-        f"{report.records:,} records are in {out}. {report.failed:,} failed, and have the cause in the column `error`."
+        f"{report.records:,} records are in {for_terminal(str(out))}. "
+        f"{report.failed:,} failed, and have the cause in the column `error`."
     )

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from spansieve.core.errors import InputError
 from spansieve.core.escaping import on_one_line
 
 if TYPE_CHECKING:
@@ -37,16 +36,6 @@ def print_json(figures: Mapping[str, Any]) -> None:
     import json
 
     print(json.dumps(figures, indent=2))
-
-
-def check_page_path(html: Path | None, *inputs: str | None) -> None:
-    """Check --html before the work, so that a slip costs no time and no data."""
-    if html is None:
-        return
-    if html.is_dir() or not html.parent.is_dir():
-        raise InputError(f"--html is {html}. Give the name of a file in a folder that exists.")
-    if any(name and html.resolve() == Path(name).resolve() for name in inputs):
-        raise InputError(f"--html is {html}, which is also an input. Give another name.")
 
 
 def report_scores(

@@ -3,7 +3,8 @@ from typing import Annotated, Any
 import typer
 
 from spansieve.cli.flags import with_flags
-from spansieve.cli.reports import HtmlFlag, JsonFlag, check_page_path, report_scores
+from spansieve.cli.reports import HtmlFlag, JsonFlag, report_scores
+from spansieve.core.guard import check_output_file
 from spansieve.options.reading import ReadOptions
 
 
@@ -21,7 +22,7 @@ def score(
     """Score predictions from any system against gold data."""
     from spansieve import evaluation, formats
 
-    check_page_path(html, gold, predicted, against)
+    check_output_file(html, [gold, predicted, against], flag="--html")
     other = None
     with formats.reading_together():
         truth, guesses = formats.read_gold_and_predicted(gold, predicted, read_options)

@@ -4,6 +4,8 @@ from typing import Annotated, Any
 import typer
 
 from spansieve.cli.flags import with_flags
+from spansieve.core.escaping import for_terminal
+from spansieve.core.guard import check_output
 from spansieve.options.prediction import HardwareOptions
 
 
@@ -24,9 +26,12 @@ def study(
 
     HardwareOptions.of(hardware)
     runs = read_plan(plan, data)
+    datasets = {run.dataset.name: run.dataset for run in runs}.values()
+    files = {document.source for each in datasets for document in (*each.train, *each.dev, *each.test)}
+    check_output(out, [plan, *files], also=[out / "results.csv", out / "results.md", out / "results.jsonl"])
 
     from spansieve.studies.measuring import Measurer
     from spansieve.studies.running import run_study
 
     run_study(runs, out, Measurer(out / "models", hardware, keep_models), redo_outdated)
-    print(out / "results.md")
+    print(for_terminal(str(out / "results.md")))

@@ -5,9 +5,14 @@ import importlib
 from collections.abc import Iterable
 from types import ModuleType
 
+from spansieve.core.escaping import for_terminal
+
 
 class SpansieveError(Exception):
     """Work could not be finished. The message says why, and what is left."""
+
+    def __str__(self) -> str:
+        return for_terminal(super().__str__())  # it names users' files and labels
 
 
 class InputError(SpansieveError, ValueError):

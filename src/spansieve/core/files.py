@@ -1,11 +1,11 @@
 """Writing files so that a crash or a full disk leaves the earlier version whole."""
 
 import os
+import re
 import shutil
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from spansieve.core.errors import InputError
 
@@ -59,13 +59,46 @@ def replacing(path: Path) -> Iterator[Path]:
         yield path
         return
     path = path.resolve()
-    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
-    try:
+    with scratch_beside(path) as partial:
         yield partial
         _make_durable(partial, like=path)
         partial.replace(path)
+
+
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """Yield a hidden name for a file or folder that is to become `path`, and remove whatever is left under it.
+
+    What killed processes left on their way to the same path is removed first.
+    """
+    pattern = re.compile(rf"\.{re.escape(path.name)}\.(\d{{1,9}}){re.escape(PARTIAL_SUFFIX)}")
+    with suppress(OSError):  # a folder may be writable and yet not be listed
+        for found in filter(None, map(pattern.fullmatch, os.listdir(path.parent))):  # noqa: PTH208  (it is faster)
+            if not _is_another_live_process(int(found[1])):
+                _remove(path.with_name(found[0]))
+    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
+    try:
+        yield partial
     finally:
-        partial.unlink(missing_ok=True)
+        _remove(partial)
+
+
+def _is_another_live_process(pid: int) -> bool:
+    if pid == os.getpid():  # in a container, every run has the same number
+        return False
+    try:
+        if os.name == "posix":  # elsewhere, this would be no mere question
+            os.kill(pid, 0)
+    except OSError as error:
+        return not isinstance(error, ProcessLookupError)
+    return True
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -131,13 +164,13 @@ def _make_durable(path: Path, like: Path) -> None:
         shutil.copymode(like, path)
 
 
-def check_apart(out: Path, inputs: Iterable[Any]) -> None:
-    """Output must neither replace an input, nor lie in a folder where it would be read as one."""
-    for path in (Path(each) for each in inputs if isinstance(each, str | os.PathLike) and each != "-"):
-        if path.is_dir() and out.resolve().is_relative_to(path.resolve()):
-            raise InputError(f"--out is {out}, which is inside the input folder {path}. Choose a place outside it.")
-        if path.is_file() and out.is_file() and out.samefile(path):
-            raise InputError(f"--out is {out}, which is also an input and would be lost. Choose another name.")
+def companion(path: Path | None, suffix: str) -> Path | None:
+    """The other file of a pair."""
+    if path is None:
+        return None
+    stem = Path(path.name.removesuffix(".gz")).stem
+    names = (stem + spelling + packed for spelling in (suffix, suffix.upper()) for packed in ("", ".gz"))
+    return next((other for name in names if (other := path.with_name(name)).is_file()), None)
 
 
 def write_text(path: Path, text: str) -> None:

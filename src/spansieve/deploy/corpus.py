@@ -10,7 +10,8 @@ from typing import Any, Unpack
 
 from spansieve import api
 from spansieve.core.errors import InputError, SpansieveError, import_extra, quote
-from spansieve.core.files import Location, check_apart
+from spansieve.core.files import Location
+from spansieve.core.guard import check_output
 from spansieve.options.deployment import CorpusKeywords, CorpusOptions
 from spansieve.options.prediction import HardwareOptions, PredictOptions
 from spansieve.storage.hub import ModelTags, name_of
@@ -49,7 +50,7 @@ def predict_corpus(
     files = _input_files(inputs)
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"--out is {out}, which is not an empty folder. New rows would mix with it: choose another.")
-    check_apart(out, inputs)
+    check_output(out, inputs, outside=True)
     threads, device = HardwareOptions.of(hardware).threads or 1, hardware.get("device") or "cpu"
     if device not in ("cpu", "cuda"):
         raise InputError(f"--device is {quote(device)}. Give cpu, or cuda for a GPU that Ray assigns to each worker.")

@@ -3,13 +3,13 @@
 import logging
 import re
 import shutil
-import tempfile
 from importlib import metadata
 from pathlib import Path
 from typing import Any, Unpack
 
 from spansieve.core.errors import InputError, import_extra
-from spansieve.core.files import Location, replacing_together
+from spansieve.core.files import Location, replacing_together, scratch_beside
+from spansieve.core.guard import check_output
 from spansieve.deploy.export_check import ExportReport, check_float, check_int8
 from spansieve.formats import Data
 from spansieve.inference.onnx_backend import import_runtime
@@ -21,8 +21,9 @@ from spansieve.options.reading import ReadOptions
 from spansieve.storage import export_folder, model_folder
 from spansieve.storage.cards import export_card
 from spansieve.storage.hub import ModelTags, Source, name_of
-from spansieve.storage.sources import is_export
+from spansieve.storage.sources import is_export, model_files
 from spansieve.training.corpus import read_labelled
+from spansieve.training.progress import Progress
 
 logger = logging.getLogger(__name__)
 
@@ -49,19 +50,30 @@ def export(
     if "tolerance" in options and (not chosen.int8 or dev is None):
         raise InputError("--tolerance limits what --int8 loses on --dev. Give both, or leave it out.")
     _check_out(out, chosen.overwrite)
+    written = [out / name for name in export_folder.FILES]
+    check_output(out, [dev], also=written)
     if is_export(source):
         raise InputError(f"{source.name} is an export already. Give the model that it was made from.")
     documents = [] if dev is None else read_labelled(dev, read_options, "dev")
     import_runtime("Exporting")
     for module in ("onnx", "onnxscript"):
         import_extra(module, "onnx", "Exporting")
-    original = load_model(source, HardwareOptions(device="cpu"))
-    out.absolute().parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{out.name}.", dir=out.absolute().parent) as work:
-        in_float, in_int8 = Path(work) / "float", Path(work) / "int8"
-        report = check_float(original, _write_float(original, in_float), [] if chosen.int8 else documents)
+    check_output(out, model_files(source), also=written)
+    progress, hardware = Progress(chosen.quiet), HardwareOptions(device="cpu", threads=chosen.threads)
+    progress.say(f"Loading {source.name}.")
+    original = load_model(source, hardware)
+    out.resolve().parent.mkdir(parents=True, exist_ok=True)
+    with scratch_beside(out.resolve()) as work:
+        in_float, in_int8 = work / "float", work / "int8"
+        progress.say("Writing the ONNX graph.")
+        _write_float(original, in_float)
+        progress.say("Comparing it with the original.")
+        report = check_float(original, load_model(Source(str(in_float)), hardware), [] if chosen.int8 else documents)
         if chosen.int8:
-            report = check_int8(original, _write_int8(original, in_float, in_int8), documents, chosen.tolerance)
+            progress.say("Quantising the encoder.")
+            _write_int8(original, in_float, in_int8)
+            progress.say("Comparing the int8 graph with the original.")
+            report = check_int8(original, load_model(Source(str(in_int8)), hardware), documents, chosen.tolerance)
         made = in_int8 if chosen.int8 else in_float
         (made / export_folder.REQUIREMENTS).write_text(_requirements(), encoding="utf-8")
         (made / model_folder.CARD).write_text(export_card(original.config.labels, chosen.int8, str(report)), "utf-8")
@@ -81,29 +93,28 @@ def _check_out(out: Path, overwrite: bool) -> None:
         raise InputError(f"{out} is no export, and its {taken[0]} would be lost. Choose another --out.")
 
 
-def _write_float(original: LoadedModel, path: Path) -> LoadedModel:
+def _write_float(original: LoadedModel, path: Path) -> None:
     from spansieve.deploy.onnx_graph import write_graph
     from spansieve.models.network import Network
 
     assert isinstance(original.backend, Network)
-    path.mkdir()
+    path.mkdir(parents=True)
     write_graph(original.backend, path / export_folder.GRAPH)
-    return _complete(original, path, int8=False)
+    _complete(original, path, int8=False)
 
 
-def _write_int8(original: LoadedModel, source: Path, path: Path) -> LoadedModel:
+def _write_int8(original: LoadedModel, source: Path, path: Path) -> None:
     from spansieve.deploy.onnx_graph import quantise
 
     path.mkdir()
     quantise(source / export_folder.GRAPH, path / export_folder.GRAPH)
-    return _complete(original, path, int8=True)
+    _complete(original, path, int8=True)
 
 
-def _complete(original: LoadedModel, path: Path, int8: bool) -> LoadedModel:
+def _complete(original: LoadedModel, path: Path, int8: bool) -> None:
     config, tokenizer, network = original.config, original.tokenizer, original.backend
     model = export_folder.ExportedModel(path, config, tokenizer, network.transitions(), int8, network.batching.packs)
     export_folder.write_export(model)
-    return load_model(Source(str(path)), HardwareOptions())
 
 
 def _move(made: Path, out: Path) -> None:

@@ -16,6 +16,7 @@ import regex
 from spansieve.core.document import Document, Entity
 from spansieve.core.errors import InputError
 from spansieve.core.files import write_text
+from spansieve.core.guard import check_output
 from spansieve.evaluation import resampling
 from spansieve.evaluation.counts import Scores
 from spansieve.evaluation.mistakes import KINDS, Mistake, find_mistakes, overlaps, same_places, unmatched
@@ -107,6 +108,7 @@ class Evaluation:
         """Write one page that needs no other file and no network."""
         from spansieve.evaluation.page import render
 
+        check_output(path, {pair.document.source for pair in self._pairs}, flag="The page")
         write_text(Path(path), render(title, self.to_dict(against), self.widths, self.errors))
 
     def _grouped(self, key: Callable[[Document, Entity], Key]) -> dict[Key, Scores]:

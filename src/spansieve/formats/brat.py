@@ -1,8 +1,6 @@
 """brat's standoff format: a text in `name.txt`, and its entities in `name.ann`."""
 
-import os
 import re
-import shutil
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -11,7 +9,7 @@ from pathlib import Path
 
 from spansieve.core.document import MAX_CHARACTERS, Document, Entity
 from spansieve.core.errors import InputError, quote
-from spansieve.core.files import PARTIAL_SUFFIX, replacing
+from spansieve.core.files import companion, replacing, scratch_beside
 from spansieve.formats.common.context import ReadContext
 from spansieve.formats.common.format import Reader, Writer
 from spansieve.formats.common.marks import place_marks
@@ -21,15 +19,6 @@ from spansieve.formats.common.stream import InputStream
 
 _ENTITY = re.compile(r"T\w*[ \t]+(\S+) +(\d{1,12} +\d{1,12}(?:; ?\d{1,12} +\d{1,12})*)(?:[\t ](.*))?", re.DOTALL)
 _OTHER = re.compile(r"(?:[REAMN]\d+|#\d*|\*)\s")
-
-
-def companion(path: Path | None, suffix: str) -> Path | None:
-    """The other file of a pair."""
-    if path is None:
-        return None
-    stem = Path(path.name.removesuffix(".gz")).stem
-    names = (stem + spelling + packed for spelling in (suffix, suffix.upper()) for packed in ("", ".gz"))
-    return next((other for name in names if (other := path.with_name(name)).is_file()), None)
 
 
 def looks_like_brat(stream: InputStream, context: ReadContext) -> bool:
@@ -115,11 +104,14 @@ def write_brat(documents: Iterable[Document], destination: Destination, omission
         return
     document = _joined(list(documents), omissions)
     text_path = path.with_suffix(".txt")
-    if text_path.exists() and not path.exists() and text_path.read_bytes() != encoded(document.text):
+    has_the_text = text_path.is_file() and text_path.read_bytes() == encoded(document.text)
+    if text_path.exists() and not path.exists() and not has_the_text:
         raise InputError(f"{text_path}: brat's text would replace this file. Give the output another name.")
-    with replacing(path) as annotation, replacing(text_path) as text:
-        text.write_bytes(encoded(document.text))
+    with replacing(path) as annotation:
         annotation.write_bytes(encoded("".join(_annotation_text(document, omissions))))
+        if not has_the_text:
+            with replacing(text_path) as text:
+                text.write_bytes(encoded(document.text))
 
 
 def _joined(documents: list[Document], omissions: Omissions) -> Document:
@@ -141,15 +133,12 @@ def _write_folder(documents: Iterable[Document], folder: Path, omissions: Omissi
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder}: this exists, and is not an empty folder. Give a new name.")
     folder = folder.resolve()
-    partial = folder.with_name(f".{folder.name}.{os.getpid()}{PARTIAL_SUFFIX}")
-    partial.mkdir()
-    try:
+    with scratch_beside(folder) as partial:
+        partial.mkdir()
         for name, document in _file_names(list(documents), omissions):
             (partial / f"{name}.txt").write_bytes(encoded(document.text))
             (partial / f"{name}.ann").write_bytes(encoded("".join(_annotation_text(document, omissions))))
         partial.replace(folder)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
 
 
 def _file_names(documents: list[Document], omissions: Omissions) -> Iterator[tuple[str, Document]]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
-from spansieve.formats.brat import companion
+from spansieve.core.files import companion
 from spansieve.formats.common.context import ReadContext
 from spansieve.formats.common.encoding import NotTextError
 from spansieve.formats.common.stream import InputStream

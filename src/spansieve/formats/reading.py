@@ -4,11 +4,13 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, Unpack
 
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
+from spansieve.core.guard import DocumentsFrom, listed_paths
 from spansieve.formats.common.context import ReadContext
 from spansieve.formats.common.problems import Problem, Warnings
 from spansieve.formats.common.stream import STANDARD_INPUT
@@ -27,9 +29,10 @@ def read(source: Data, **options: Unpack[ReadKeywords]) -> Iterator[Document]:
     """Read annotated documents from a file, a folder, "-" for standard input, or Python objects.
 
     The format is detected from the content. Objects are documents, dicts, spaCy's tuples or a `datasets.Dataset`.
-    `options` are the reading flags of the commands, such as `tag_column=3`.
+    A list of paths is read in turn. `options` are the reading flags of the commands, such as `tag_column=3`.
     """
-    return _with_warnings(source, options, texts_only=False)
+    parts = [_with_warnings(each, options, texts_only=False) for each in listed_paths(source) or [source]]
+    return DocumentsFrom(source, chain.from_iterable(parts))
 
 
 def read_texts(source: Data, **options: Unpack[ReadKeywords]) -> Iterator[Document]:

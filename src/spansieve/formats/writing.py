@@ -6,6 +6,7 @@ from pathlib import Path
 
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote, suggest
+from spansieve.core.guard import check_output
 from spansieve.core.tags import SCHEMES
 from spansieve.formats.common.output import Destination, Omissions
 from spansieve.formats.registry import writer_of
@@ -26,8 +27,12 @@ def write(
 
     `to` is the format, which is otherwise chosen by the name of `path`. `scheme` chooses the tags of conll and csv,
     IOB2 by default. `keep_text` adds each sentence's exact text to conll, as a comment.
+    It refuses to replace a file that `documents`, as `read` gave them, are still to come from.
     """
     path = Path(path)
+    # An .ann file that exists is replaced together with its text. Beside a new one, brat's writer keeps the text.
+    texts = [path.with_suffix(".txt")] if path.suffix == ".ann" and path.exists() else []
+    check_output(path, [documents], flag="The output", also=texts)
     format = _format_by_name(path) if to is None else _chosen("--to", to.lower(), WRITTEN_FORMATS)
     spelt = (scheme or "iob2").lower()
     tags = _chosen("--scheme", _SCHEME_ALIASES.get(spelt, spelt), SCHEMES)

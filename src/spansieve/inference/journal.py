@@ -1,55 +1,67 @@
 """Results that are stored as they come, so that a stopped job can go on without losing or repeating a record."""
 
+import gzip
 import json
+import math
 import os
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from filelock import FileLock, Timeout
-
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
-from spansieve.core.files import write_text
+from spansieve.core.files import identity, locked, replacing, write_text
 from spansieve.formats import to_json, to_line
 from spansieve.storage.integrity import read_versioned, versioned
 
-_JOB, _RECORDS, _LOCK = "job.json", "records.jsonl", "lock"
+_JOB, _RECORDS = "job.json", "records.jsonl"
+_FILES = (_JOB, _RECORDS, "lock")  # a run that an earlier release left has the last
 
 
-@dataclass(frozen=True)
 class Journal:
-    path: Path  # a folder
+    """A folder of records. A run keeps to the file that it opened, so deleting the folder under it loses nothing."""
 
-    @property
-    def records(self) -> Path:
-        return self.path / _RECORDS
+    _file: BinaryIO  # while it is opened
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.records = path, path / _RECORDS
+        self.files = [path / name for name in _FILES]
 
     @property
     def size(self) -> int:
         return self.records.stat().st_size if self.records.exists() else 0
 
     @property
+    def is_in_place(self) -> bool:
+        """Whether the folder still holds the records that this run writes."""
+        return identity(self.records) == identity(self._file.fileno())
+
+    @property
     def _remedy(self) -> str:
         return f"Give the same as before, or delete {self.path} to start again."
 
     @contextmanager
-    def opened(self, job: Mapping[str, Any], resume: bool) -> Iterator[None]:
-        """Hold the journal. `job` is what, besides the input, decides the results."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.path / _LOCK).acquire(blocking=False)
-        except Timeout:
-            raise InputError(f"Another process is writing {self.path}. Wait for it, or choose another --out.") from None
-        with lock:
+    def opened(self, job: Mapping[str, Any], resume: bool, worth_keeping: float = math.inf) -> Iterator[None]:
+        """Hold the journal. `job` is what, besides the input, decides the results.
+
+        Without `resume`, a stopped run's records are replaced, unless they have `worth_keeping` bytes.
+        """
+        with locked(self.path):
+            if not resume and self.size >= worth_keeping:
+                raise InputError(
+                    f"{self.path} holds a stopped run. Add --resume to continue it, or delete that folder."
+                )
             if resume and (self.path / _JOB).exists():
                 self._check_same_job(json.loads(to_json(job)))
+                self.records.touch()
             else:
                 self.records.write_bytes(b"")
                 write_text(self.path / _JOB, versioned(json.loads(to_json(job))))
-            yield
+            with self.records.open("rb+") as self._file:
+                yield
+        self._remove_if_empty()
 
     def fill(
         self, groups: Iterable[list[Document]], work: Callable[[list[Document]], Iterable[Document]], added: str
@@ -58,27 +70,45 @@ class Journal:
 
         A half-done group is made again whole, so that its batches are the same.
         """
-        results = dict.fromkeys(("entities", added))
-        self.records.touch()
-        with self.records.open("rb+") as file:
-            stored = _whole_records(file)
-            for group in groups:
-                done = 0
-                for document, record in zip(group, stored, strict=False):
-                    if record | results != json.loads(to_line(document)) | results:
-                        raise InputError(f"{document.place()} is not what the stopped run had there. {self._remedy}")
-                    done += 1
-                if done < len(group):
-                    file.writelines(to_line(result).encode() + b"\n" for result in list(work(group))[done:])
-                    file.flush()
-            if next(stored, None) is not None:
-                raise InputError(f"The input ends before the records that are in {self.records} do. {self._remedy}")
-            os.fsync(file.fileno())
+        results, file = dict.fromkeys(("entities", added)), self._file
+        stored = _whole_records(file)
+        for group in groups:
+            done = 0
+            for document, record in zip(group, stored, strict=False):
+                if record | results != json.loads(to_line(document)) | results:
+                    raise InputError(f"{document.place()} is not what the stopped run had there. {self._remedy}")
+                done += 1
+            if done < len(group):
+                file.writelines(to_line(result).encode() + b"\n" for result in list(work(group))[done:])
+                file.flush()
+        if next(stored, None) is not None:
+            raise InputError(f"The input ends before the records that are in {self.records} do. {self._remedy}")
+        os.fsync(file.fileno())
+
+    def publish(self, out: Path) -> None:
+        """Put this run's records in the place of `out`, compressed if its name says so, and remove the journal."""
+        is_packed, is_in_place = out.suffix.lower() == ".gz", self.is_in_place
+        if is_in_place and not is_packed:
+            if out.exists():
+                shutil.copymode(out, self.records)
+            self._file.close()  # not every system renames an open file
+            self.records.replace(out)
+        else:
+            self._file.seek(0)
+            with replacing(out) as partial, gzip.open(partial, "wb") if is_packed else partial.open("wb") as target:
+                shutil.copyfileobj(self._file, target)
+        if is_in_place:
+            self.remove()
 
     def remove(self) -> None:
-        for name in (_JOB, _RECORDS, _LOCK):
-            (self.path / name).unlink(missing_ok=True)
-        if self.path.is_dir() and not any(self.path.iterdir()):
+        if hasattr(self, "_file"):
+            self._file.close()
+        for path in self.files:
+            path.unlink(missing_ok=True)
+        self._remove_if_empty()
+
+    def _remove_if_empty(self) -> None:
+        with suppress(OSError):
             self.path.rmdir()
 
     def _check_same_job(self, job: Mapping[str, Any]) -> None:

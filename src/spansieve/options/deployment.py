@@ -14,12 +14,16 @@ class ExportOptions(Options):
     int8: bool = option(False, "Quantise the encoder: faster on a CPU, at a small loss that is measured.")
     tolerance: float = option(1.0, "The most points of dev F1 that --int8 may cost.", at_least=0)
     overwrite: bool = option(False, "Replace the export in the output folder.")
+    threads: int | None = option(None, "CPU threads for the original and the export. Default: one a core.", at_least=1)
+    quiet: bool = option(False, "Show no progress.")
 
 
 class ExportKeywords(ReadKeywords, total=False):
     int8: bool
     tolerance: float
     overwrite: bool
+    threads: int | None
+    quiet: bool
 
 
 @dataclass(frozen=True, kw_only=True)

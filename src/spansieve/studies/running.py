@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from spansieve.core.errors import InputError, SpansieveError
+from spansieve.core.escaping import for_terminal
 from spansieve.studies.outdated import changed_defaults
 from spansieve.studies.plan import Run
 from spansieve.studies.report import write_report
@@ -49,7 +50,7 @@ def run_study(runs: Sequence[Run], out: Path, measurer: Measuring, redo_outdated
     print(f"{len(runs)} runs, of which {len(runs) - len(waiting)} are done.", file=sys.stderr)
     try:
         for number, run in enumerate(waiting, 1):
-            print(f"Run {number} of {len(waiting)}: {run}", file=sys.stderr, flush=True)
+            print(for_terminal(f"Run {number} of {len(waiting)}: {run}"), file=sys.stderr, flush=True)
             began = time.monotonic()
             try:
                 result = measurer.measure(run)

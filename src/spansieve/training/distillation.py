@@ -9,7 +9,6 @@ from typing import Any
 from spansieve import formats
 from spansieve.core.document import Document, Entity
 from spansieve.core.errors import InputError, quote
-from spansieve.core.files import check_apart
 from spansieve.inference.constraints import Query
 from spansieve.inference.journal import Journal
 from spansieve.inference.pipeline import LoadedModel, Pipeline, look_ahead_groups
@@ -21,13 +20,13 @@ from spansieve.text.excerpts import sentences_of
 from spansieve.text.layout import lay_out
 from spansieve.text.splitter import Splitter
 from spansieve.training.corpus import Corpus, TeacherLabelled, hold_out, labels_of, read_corpus, read_labelled
+from spansieve.training.inputs import TEACHER_FOLDER
 from spansieve.training.job import TrainJob, check_alone
 from spansieve.training.progress import Progress
 from spansieve.training.start import check_encoder, nothing_to_resume, start
 
 logger = logging.getLogger(__name__)
 
-TEACHER_FOLDER = "teacher"
 _MARGINALS_KEY = "marginals"
 _FOR_TEXT_ONLY = ("format", "text_column", "lines")
 _MARGINAL_FLOOR = 0.005  # a span below it counts as null
@@ -36,7 +35,6 @@ _GROUP_SENTENCES = 512
 
 def distill(job: TrainJob, teacher: Source, texts: Sequence[Any], gold: Any, dev: Any) -> None:
     check_alone("Distillation")
-    check_apart(job.folder.path, [*texts, gold, dev])
     students = [name for name, kind in MODELS.items() if kind.learns_marginals]
     if job.model.model not in students:
         raise InputError(

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, TaskProgressColumn, TimeRemainingColumn
 from rich.progress import Progress as Bar
 
+from spansieve.core.escaping import for_terminal
 from spansieve.options.training import FAST_ENCODER
 
 _FAST_ENCODER_COST = 6 * 384**2
@@ -30,7 +31,7 @@ class Progress:
 
     def say(self, message: str) -> None:
         if not self._quiet:
-            print(message, file=sys.stderr, flush=True)
+            print(for_terminal(message), file=sys.stderr, flush=True)
         self._last_line = time.monotonic()
 
     def say_now_and_then(self, message: str) -> None:

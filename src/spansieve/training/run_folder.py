@@ -42,6 +42,11 @@ class RunFolder:
                 raise InputError(f"--out is {self.path}, where you may not write. Choose another folder.") from error
             yield
 
+    @property
+    def files(self) -> list[Path]:
+        """All that a run writes."""
+        return [self.path / name for name in _FILES]
+
     def check_free(self, options: TrainOptions) -> None:
         """Refuse to touch anything that the caller has not asked to resume or replace."""
         path = self.path
