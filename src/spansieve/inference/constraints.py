@@ -59,21 +59,20 @@ class Constraints:
                 which = slice(1, None) if label is None else labels.index(label) + 1
                 self._forbidden_in[layout.sentence_of(span[0])].append((*span, which))
 
-    def permitted(self, sentence: int) -> Permitted | None:
-        """The spans that a sentence may have; None if it is free."""
+    def permitted(self, sentence: int, part: Range | None = None) -> Permitted | None:
+        """The spans that a sentence may have, or those that start in a part of it; None if it is free."""
         if sentence in self._forced_in or sentence in self._forbidden_in or self._layout.continuations:
-            return partial(self._mask, sentence)
+            return partial(self._mask, sentence, part or self._layout.sentences[sentence])
         return None
 
-    def _mask(self, sentence: int, width: int) -> NDArray[np.bool_]:
-        layout = self._layout
-        first, last = layout.sentences[sentence]
+    def _mask(self, sentence: int, part: Range, width: int) -> NDArray[np.bool_]:
+        layout, (first, last) = self._layout, part
         mask = np.ones((last - first, width, self._label_count), np.bool_)
         is_inner = np.array([word in layout.continuations for word in range(first, last + width)])
         ends = np.arange(last - first)[:, None] + np.arange(1, width + 1)
         mask[is_inner[: last - first, None] | is_inner[ends], 1:] = False
         for start, end, which in self._forbidden_in.get(sentence, ()):
-            if end - start <= width:
+            if end - start <= width and first <= start < last:
                 mask[start - first, end - start - 1, which] = False
         for forced in self._forced_in.get(sentence, ()):
             low, high = layout.touched(*forced)

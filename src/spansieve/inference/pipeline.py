@@ -1,26 +1,29 @@
 """The one path from documents to entities. Every job that predicts is a function of what `Pipeline.run` yields."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import compress
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from spansieve.core.document import Document, Entity
 from spansieve.core.errors import InputError
+from spansieve.inference.additions import with_additions
 from spansieve.inference.constraints import Constraints, Query
 from spansieve.inference.decoders import make_decoder
-from spansieve.inference.decoders.base import Decoded, Decoder, Integers, NamedScores, Spans
+from spansieve.inference.decoders.base import Decoded, Decoder, Integers, NamedScores, ScoredPassage, Spans, only_length
+from spansieve.inference.decoders.local import SpanDecoder
+from spansieve.inference.length_limit import check_length
 from spansieve.inference.overrides import with_overrides
 from spansieve.inference.readings import Reading, best_readings, sentence_readings
-from spansieve.inference.scoring import Backend, score_sentences
+from spansieve.inference.scoring import Backend, joined, score_passages, score_sentences
 from spansieve.options.prediction import PredictOptions
 from spansieve.storage.config import ModelConfig
 from spansieve.text.layout import Layout, lay_out
 from spansieve.text.pieces import PieceTokenizer
-from spansieve.text.windows import DocumentPieces
+from spansieve.text.windows import PASSAGE_WORDS, DocumentPieces
 
 T = TypeVar("T", Document, Query)
 
@@ -84,6 +87,41 @@ class _Scored:
             scores = {name: array[row : row + 1, :length] for name, array in self.scores.items()}
             yield _Scored(self.sentences[row : row + 1], self.decoder, scores, self.lengths[row : row + 1])
 
+    def restricted(self) -> Iterator["_Scored"]:
+        """The batch under its sentences' constraints. One that has any comes in a batch of its own."""
+        permitted = [state.constraints.permitted(sentence) for state, sentence in self.sentences]
+        if not any(permitted):
+            yield self
+            return
+        for alone, permits in zip(self.one_by_one(), permitted, strict=True):
+            if permits is None:
+                yield alone
+            else:
+                yield _Scored(alone.sentences, *self.decoder.restrict(alone.scores, permits), alone.lengths)
+
+    def decode(self, floor: float | None, best_only: bool = False) -> Decoded:
+        return self.decoder.decode(self.scores, self.lengths, floor, best_only)
+
+
+@dataclass(frozen=True)
+class _Long:
+    """One long sentence, whose passages are scored as the decoder asks for them, and never held together."""
+
+    sentences: list[tuple[_DocumentState, int]]
+    decoder: SpanDecoder
+    passages: Callable[[], Iterator[ScoredPassage]]
+
+    def decode(self, floor: float | None, best_only: bool = False) -> Decoded:
+        return self.decoder.decode_passages(map(self._restricted, self.passages()), floor, best_only)
+
+    def _restricted(self, passage: ScoredPassage) -> ScoredPassage:
+        ((state, sentence),) = self.sentences
+        first = state.prediction.layout.sentences[sentence][0] + passage.offset
+        permits = state.constraints.permitted(sentence, (first, first + only_length(passage.scores)[0]))
+        if permits is None:
+            return passage
+        return passage._replace(scores=self.decoder.restrict(passage.scores, permits)[1])
+
 
 class Pipeline:
     """A model together with one call's options."""
@@ -100,12 +138,14 @@ class Pipeline:
 
         With `floor`, it also has every span whose marginal is at least that. With `readings`, up to so many of them.
         """
-        lowest = min((each for each in (floor, self._threshold_floor) if each is not None), default=None)
+        candidates_only = floor is None and self._threshold_floor is None and not readings
         for group in look_ahead_groups(queries, self._options.look_ahead):
             states = [self._start(query) for query in group]
-            for batch in self._score(states, candidates_only=lowest is None and not readings):
-                self._add_spans(batch, batch.decoder.decode(batch.scores, batch.lengths, lowest), floor)
-                if readings:
+            for state in states:
+                self._check_lengths(state, readings)
+            for batch in self._score(states, candidates_only, readings):
+                self._add_spans(batch, floor)
+                if readings and isinstance(batch, _Scored):
                     self._add_readings(batch, readings)
             for state in states:
                 if readings:
@@ -123,8 +163,21 @@ class Pipeline:
         constraints = Constraints(query, layout, self.config.labels, self.decoder)
         return _DocumentState(Prediction(query.document, layout, list(constraints.forced)), constraints)
 
-    def _score(self, states: Sequence[_DocumentState], candidates_only: bool) -> Iterator[_Scored]:
-        """Score every sentence once. One with constraints comes in a batch of its own."""
+    def _sieve(self, readings: int) -> SpanDecoder | None:
+        """The decoder, if it needs no more of a long sentence than its candidates."""
+        return self.decoder if isinstance(self.decoder, SpanDecoder) and not readings else None
+
+    def _check_lengths(self, state: _DocumentState, readings: int) -> None:
+        document, layout = state.prediction.document, state.prediction.layout
+        for sentence, (first, last) in enumerate(layout.sentences):
+            if last - first > PASSAGE_WORDS and not self._sieve(readings):
+                place, constrained = document.place(layout.words[first][0]), state.constraints.permitted(sentence)
+                check_length(place, last - first, self.config, bool(constrained), bool(readings))
+
+    def _score(
+        self, states: Sequence[_DocumentState], candidates_only: bool, readings: int
+    ) -> Iterator[_Scored | _Long]:
+        """Every sentence once, with its constraints applied."""
         spec, features = self.config.spec, self.config.features.values()
         sentences, inputs = [], []
         for state in states:
@@ -132,28 +185,31 @@ class Pipeline:
             pieces = DocumentPieces(text, layout, self._tokenizer, spec.window, spec.context, features)
             sentences += [(state, sentence) for sentence in range(len(layout.sentences))]
             inputs += [(pieces, words) for words in layout.sentences]
-        for indices, scores, lengths in score_sentences(self._backend, inputs, spec.max_width, candidates_only):
-            batch = _Scored([sentences[index] for index in indices], self.decoder, scores, lengths)
-            permitted = [state.constraints.permitted(sentence) for state, sentence in batch.sentences]
-            if not any(permitted):
-                yield batch
-                continue
-            for alone, permits in zip(batch.one_by_one(), permitted, strict=True):
-                if permits is None:
-                    yield alone
+        is_short = [last - first <= PASSAGE_WORDS for _, (first, last) in inputs]
+        for sentence, (pieces, words), short in zip(sentences, inputs, is_short, strict=True):
+            if not short:
+                passages = partial(score_passages, self._backend, pieces, words, spec.max_width, candidates_only)
+                if sieve := self._sieve(readings):
+                    yield _Long([sentence], sieve, passages)
                 else:
-                    yield _Scored(alone.sentences, *self.decoder.restrict(alone.scores, permits), alone.lengths)
+                    length = words[1] - words[0]
+                    scores = joined(passages(), length)
+                    yield from _Scored([sentence], self.decoder, scores, np.array([length])).restricted()
+        sentences, inputs = list(compress(sentences, is_short)), list(compress(inputs, is_short))
+        scores_a_word = (spec.max_width if spec.kind.has_width_limit else 1) * (len(self.config.labels) + 1)
+        for indices, scores, lengths in score_sentences(self._backend, inputs, scores_a_word, candidates_only):
+            yield from _Scored([sentences[index] for index in indices], self.decoder, scores, lengths).restricted()
 
-    def _add_spans(self, batch: _Scored, decoded: Decoded, floor: float | None) -> None:
-        threshold = self._options.threshold
-        chosen = decoded.chosen if threshold is None else _with_additions(decoded, batch.decoder)
+    def _add_spans(self, batch: _Scored | _Long, floor: float | None) -> None:
+        if floor is not None or self._threshold_floor is None:
+            chosen, likely = batch.decode(floor)
+            for prediction, entity, marginal in () if likely is None else self._entities(batch, likely):
+                prediction.likely.append(LikelySpan(entity, marginal))
+        if self._threshold_floor is not None:
+            chosen = with_additions(batch.decode(self._threshold_floor, best_only=True), batch.decoder)
         for prediction, entity, _ in self._entities(batch, chosen):
-            if (entity.score or 0) >= (threshold or 0):
+            if (entity.score or 0) >= (self._options.threshold or 0):
                 prediction.entities.append(entity)
-        if floor is not None and decoded.likely is not None:
-            for prediction, entity, marginal in self._entities(batch, decoded.likely):
-                if marginal >= floor:
-                    prediction.likely.append(LikelySpan(entity, marginal))
 
     def _add_readings(self, batch: _Scored, count: int) -> None:
         def entities(sentence: _Scored, spans: Spans) -> list[Entity]:
@@ -165,7 +221,7 @@ class Pipeline:
                 sentence_readings(alone.decoder, alone.scores, count, partial(entities, alone))
             )
 
-    def _entities(self, batch: _Scored, spans: Spans) -> Iterator[tuple[Prediction, Entity, float]]:
+    def _entities(self, batch: _Scored | _Long, spans: Spans) -> Iterator[tuple[Prediction, Entity, float]]:
         """The spans of the wanted labels as entities with calibrated scores, each with its marginal."""
         scores = self.config.calibration.apply(spans.marginals).tolist()
         for (row, first, last, number), score, marginal in zip(
@@ -178,31 +234,6 @@ class Pipeline:
                 offset = prediction.layout.sentences[sentence][0]
                 start, end = prediction.layout.characters(offset + first, offset + last)
                 yield prediction, Entity(start, end, prediction.document.text[start:end], label, score), marginal
-
-
-def _with_additions(decoded: Decoded, decoder: Decoder) -> Spans:
-    """The decoder's spans and then, best first, the likely ones that conflict with none before them.
-
-    A decoder's span that the threshold will drop still keeps others out. If it did not, lowering the
-    threshold could remove an entity.
-    """
-    chosen, likely = decoded
-    if likely is None:
-        return chosen
-    covering: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
-    cells, marginals = (
-        np.concatenate([chosen.cells, likely.cells]),
-        np.concatenate([chosen.marginals, likely.marginals]),
-    )
-    order = [*range(len(chosen.cells)), *(len(chosen.cells) + np.argsort(-likely.marginals, kind="stable")).tolist()]
-    kept = []
-    for index, (row, start, end, _) in zip(order, cells[order].tolist(), strict=True):
-        words = range(start, end)
-        if not any(decoder.conflict((start, end), other) for word in words for other in covering[row, word]):
-            kept.append(index)
-            for word in words:
-                covering[row, word].append((start, end))
-    return Spans(cells[kept], marginals[kept])
 
 
 def look_ahead_groups(items: Iterable[T], most: int) -> Iterator[list[T]]:

@@ -1,16 +1,18 @@
 """Running the network over sentences of any length."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 
 from spansieve.core.document import Range
 from spansieve.core.errors import NotFiniteError
-from spansieve.inference.decoders.base import Floats, Integers, NamedScores
+from spansieve.inference.decoders.base import Floats, Integers, NamedScores, ScoredPassage
 from spansieve.text.batches import Batch, Batching, group_by_length, make_batch
 from spansieve.text.windows import PASSAGE_WORDS, DocumentPieces
+
+_BATCH_SCORES = 1 << 24  # a head holds about ten arrays of this size; only many labels and a great width reach it
 
 
 class Backend(Protocol):
@@ -26,36 +28,36 @@ class Backend(Protocol):
 
 
 def score_sentences(
-    backend: Backend, sentences: Sequence[tuple[DocumentPieces, Range]], max_width: int, candidates_only: bool
+    backend: Backend, sentences: Sequence[tuple[DocumentPieces, Range]], scores_a_word: int, candidates_only: bool
 ) -> Iterator[tuple[list[int], NamedScores, Integers]]:
-    """Batches of whole sentences, in any order: their indices, their scores and their lengths."""
-    network = partial(_checked_scores, backend, candidates_only=candidates_only)
-    short, passages = [], []
-    for index, (pieces, (first, last)) in enumerate(sentences):
-        if last - first <= PASSAGE_WORDS:
-            short.append(index)
-            passages.append(pieces.passage((first, last), (first, last)))
-        else:
-            yield [index], _score_long(network, pieces, (first, last), max_width), np.array([last - first])
-    for group in group_by_length(passages, backend.batching):
-        batch = make_batch([passages[member] for member in group], backend.batching.packs)
-        yield [short[member] for member in group], network(batch), batch.lengths
+    """Batches of sentences of one passage each, in any order: their indices, their scores and their lengths."""
+    passages = [pieces.passage(words, words) for pieces, words in sentences]
+    batching = replace(backend.batching, pieces=min(backend.batching.pieces, _BATCH_SCORES // scores_a_word))
+    for group in group_by_length(passages, batching):
+        batch = make_batch([passages[member] for member in group], batching.packs)
+        yield group, _checked_scores(backend, batch, candidates_only), batch.lengths
 
 
-def _score_long(
-    network: Callable[[Batch], NamedScores], pieces: DocumentPieces, sentence: Range, max_width: int
-) -> NamedScores:
-    """Join the passages' scores, so that one decode runs across them. Every span lies whole in its start's passage."""
+def score_passages(
+    backend: Backend, pieces: DocumentPieces, sentence: Range, max_width: int, candidates_only: bool
+) -> Iterator[ScoredPassage]:
+    """A long sentence's scores, a passage at a time. Every span lies whole in its start's passage."""
     first, last = sentence
-    joined: dict[str, Floats] = {}
     stride = PASSAGE_WORDS - max_width + 1
     for start in range(first, last, stride):
         passage = pieces.passage(sentence, (start, min(start + PASSAGE_WORDS, last)))
-        for name, scores in network(make_batch([passage])).items():
-            if name not in joined:
-                joined[name] = np.empty((1, last - first, *scores.shape[2:]), scores.dtype)
-            joined[name][:, start - first : start - first + stride] = scores[:, :stride]
-    return joined
+        yield ScoredPassage(start - first, stride, _checked_scores(backend, make_batch([passage]), candidates_only))
+
+
+def joined(passages: Iterable[ScoredPassage], length: int) -> NamedScores:
+    """The scores of a whole sentence, so that one decode runs across its passages."""
+    whole: dict[str, Floats] = {}
+    for offset, starts, scores in passages:
+        for name, array in scores.items():
+            if name not in whole:
+                whole[name] = np.empty((1, length, *array.shape[2:]), array.dtype)
+            whole[name][:, offset : offset + starts] = array[:, :starts]
+    return whole
 
 
 def _checked_scores(backend: Backend, batch: Batch, candidates_only: bool) -> NamedScores:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core import caching
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -20,7 +20,10 @@ _SHARED_FILES = ("_compile.py", "_lanes.py")
 _SHARED_DIGEST = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _SHARED_FILES))
 
 
-class _ForgivingCache(FunctionCache):
+_FunctionCache: Any = caching.FunctionCache  # it has no types
+
+
+class _ForgivingCache(_FunctionCache):  # type: ignore[misc]
     """numba's cache, where a damaged file or a full disk costs a compilation and nothing more."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

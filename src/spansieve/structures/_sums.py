@@ -46,7 +46,7 @@ class Gradients(NamedTuple):
 def forward(lattice: Lattice) -> Tape:
     scores, transitions, lengths, start, end = lattice
     transitions = lanes.padded(transitions)
-    entering, ending = np.empty((2, *scores.shape[:2], len(transitions)))
+    entering, ending = (np.empty((*scores.shape[:2], len(transitions))) for _ in range(2))  # each can be freed alone
     shares = np.empty((*scores.shape[:3], len(transitions)), scores.dtype)
     tape = Tape(
         np.zeros(len(lengths)), entering, ending, shares, transitions, np.empty(len(transitions)), transitions.copy()

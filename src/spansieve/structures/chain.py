@@ -85,10 +85,13 @@ def messages(
     ahead = _lattice.of_words(scores, transitions, lengths, start, end)
     rows, words, _, tags = ahead.scores.shape
     opposite = ahead.lengths[:, None] - 1 - np.arange(words)
-    live, reverse = (opposite >= 0)[:, :, None], (np.arange(rows)[:, None], np.maximum(opposite, 0))
+    live, reverse = opposite >= 0, (np.arange(rows)[:, None], np.maximum(opposite, 0))
     # Beta is what comes before a word when the row is read backwards.
     behind = _lattice.of_spans(ahead.scores[reverse], ahead.transitions.T, ahead.lengths, ahead.end, ahead.start)
-    tape = _sums.forward(ahead)
-    log_alpha = np.full((rows, words, tags), -np.inf)
-    np.add(tape.entering[:, :, :tags], ahead.scores[:, :, 0], out=log_alpha, where=live)
-    return log_alpha, np.where(live, _sums.forward(behind).entering[reverse][:, :, :tags], -np.inf), tape.log_z
+    log_beta = _sums.forward(behind).entering[reverse][:, :, :tags]
+    del behind  # a long row's tables are large, so each goes before the next is made
+    log_z, entering = _sums.forward(ahead)[:2]
+    log_alpha = entering[:, :, :tags]
+    np.add(log_alpha, ahead.scores[:, :, 0], out=log_alpha, where=live[:, :, None])
+    log_alpha[~live] = log_beta[~live] = -np.inf
+    return log_alpha, log_beta, log_z

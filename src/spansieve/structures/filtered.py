@@ -98,6 +98,19 @@ def marginals_batch(sieved: Sieved, global_scores: ArrayLike, transitions: Array
     return _paths.expectations(*sieved[:3], values, moves)[1]
 
 
+def decode_candidates(
+    offsets: Ints, spans: Ints, labels: Ints, scores: ArrayLike, transitions: ArrayLike
+) -> tuple[Flags, Floats]:
+    """For what `sieve` found, with a score for each: which are on their row's best path, and their marginals."""
+    moves = _arrays.floats("transitions", transitions, np.shape(transitions)[:1] * 2)
+    spans, labels = _arrays.span_list(spans), _arrays.integers("labels", labels, spans.shape[:1])
+    _arrays.check_range("labels", labels, len(moves) - 1)
+    _arrays.check_range("offsets", offsets, len(labels))
+    values = _arrays.floats("scores", scores, labels.shape)
+    chosen = _paths.best_paths(_graph.link(offsets, spans, values), labels, values, moves)
+    return chosen, _paths.expectations(offsets, spans, labels, values, moves)[1]
+
+
 def _sentence(
     spans: ArrayLike, labels: ArrayLike, scores: ArrayLike, transitions: ArrayLike
 ) -> tuple[Ints, Ints, Ints, Ints, Floats, Floats]:

@@ -1,7 +1,7 @@
 """What every decoder takes and gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +21,24 @@ class Spans(NamedTuple):
     cells: Integers  # (spans, 4): sentence, start, end, label
     marginals: Floats
 
+    def only(self, which: Integers | NDArray[np.bool_]) -> "Spans":
+        return Spans(self.cells[which], self.marginals[which])
+
+    def moved(self, words: int) -> "Spans":
+        return Spans(self.cells + np.array([0, words, words, 0]), self.marginals)
+
+    @staticmethod
+    def joined(parts: Sequence["Spans"]) -> "Spans":
+        return Spans(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class ScoredPassage(NamedTuple):
+    """Part of a long sentence. Every span from one of its first `starts` words lies within it; the rest come again."""
+
+    offset: int  # its first word in the sentence
+    starts: int
+    scores: NamedScores
+
 
 class Decoded(NamedTuple):
     chosen: Spans
@@ -36,7 +54,8 @@ class ScoredPath(NamedTuple):
 
 class Decoder(ABC):
     @abstractmethod
-    def decode(self, scores: NamedScores, lengths: Integers, floor: float | None) -> Decoded: ...
+    def decode(self, scores: NamedScores, lengths: Integers, floor: float | None, best_only: bool = False) -> Decoded:
+        """With `best_only`, a likely span is left out if likelier ones are sure to keep it from being added."""
 
     @abstractmethod
     def paths(self, scores: NamedScores, count: int) -> list[ScoredPath]:
@@ -49,6 +68,14 @@ class Decoder(ABC):
     def conflict(self, one: tuple[int, int], other: tuple[int, int]) -> bool:
         """Whether two overlapping ranges cannot both be entities."""
         return True
+
+    @property
+    def may_nest(self) -> bool:
+        return not self.conflict((0, 2), (0, 1))
+
+    @property
+    def may_cross(self) -> bool:
+        return not self.conflict((0, 2), (1, 3))
 
 
 def cells_of(rows: Integers, spans: Integers, labels: Integers) -> Integers:
@@ -72,9 +99,29 @@ def live_cells(wanted: NDArray[np.bool_], lengths: Integers) -> Integers:
     return cells[cells[:, 2] <= lengths[rows]]
 
 
-def likely_spans(marginals: Floats, lengths: Integers, floor: float) -> Spans:
-    cells = live_cells(marginals >= floor, lengths)
-    return Spans(cells, marginals[index_of(cells)])
+def likely_spans(
+    marginals: Floats, lengths: Integers, floor: float, best_only: bool = False, may_nest: bool = False
+) -> Spans:
+    """The spans with a marginal of at least `floor`.
+
+    With `best_only`, each has just its best label. Unless spans may nest, one that contains a likelier one is then left
+    out as well: either that one is added before it, or something that overlaps both is.
+    """
+    if not best_only:
+        cells = live_cells(marginals >= floor, lengths)
+        return Spans(cells, marginals[index_of(cells)])
+    labels = marginals[..., 1:].argmax(axis=-1, keepdims=True) + 1
+    best = np.take_along_axis(marginals, labels, axis=-1)[..., 0]
+    is_wanted = best >= floor
+    if not may_nest:
+        within = best[:, :, 0].copy()  # the likeliest of the spans inside each span of the present width
+        for width in range(1, best.shape[2]):
+            within[:, :-1] = np.maximum(within[:, :-1], within[:, 1:])
+            is_wanted[:, :, width] &= best[:, :, width] >= within
+            within = np.maximum(within, best[:, :, width])
+    rows, starts, widths = np.nonzero(is_wanted)
+    cells = np.column_stack([rows, starts, starts + widths + 1, labels[rows, starts, widths, 0]])
+    return Spans(cells, best[is_wanted]).only(cells[:, 2] <= lengths[rows])
 
 
 def softmax(scores: Floats) -> Floats:

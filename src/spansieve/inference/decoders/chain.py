@@ -23,6 +23,9 @@ from spansieve.structures import chain
 
 # Tags have no width limit. This one holds only for entities that the best path does not have.
 _ALTERNATIVE_WIDTH = 24
+_BLOCK_WORDS = 512  # the words whose entities' marginals are held at once
+
+_Messages = tuple[Floats, Floats, Floats]  # log alpha, log beta and log Z
 
 
 def make(config: ModelConfig, transitions: Floats) -> Decoder:
@@ -39,17 +42,18 @@ class ChainDecoder(Decoder):
         self._label_count = tags.label_count + 1
         self._roles = np.array([tags.roles(label) for label in range(self._label_count)])
 
-    def decode(self, scores: NamedScores, lengths: Integers, floor: float | None) -> Decoded:
+    def decode(self, scores: NamedScores, lengths: Integers, floor: float | None, best_only: bool = False) -> Decoded:
         tag_scores = scores["tags"]
-        chosen = self._entities(chain.best_path(tag_scores, self._transitions, lengths, **self._ends))
-        cells = chosen
-        if floor is not None:
-            every = np.ones((*tag_scores.shape[:2], _ALTERNATIVE_WIDTH, self._label_count), np.bool_)
-            every[base.index_of(chosen[chosen[:, 2] - chosen[:, 1] <= _ALTERNATIVE_WIDTH])] = False
-            cells = np.concatenate([chosen, base.live_cells(every, lengths)])
-        marginals = self._marginals(tag_scores, lengths, cells)
-        likely = None if floor is None else Spans(cells[marginals >= floor], marginals[marginals >= floor])
-        return Decoded(Spans(chosen, marginals[: len(chosen)]), likely)
+        cells = self._entities(chain.best_path(tag_scores, self._transitions, lengths, **self._ends))
+        messages = chain.messages(tag_scores, self._transitions, lengths, **self._ends)
+        chosen = Spans(cells, self._marginals(tag_scores, lengths, messages, cells))
+        if floor is None:
+            return Decoded(chosen, None)
+        likely = [chosen.only((cells[:, 2] - cells[:, 1] > _ALTERNATIVE_WIDTH) & (chosen.marginals >= floor))]
+        for first in range(0, tag_scores.shape[1], _BLOCK_WORDS):
+            marginals = self._every_marginal(tag_scores, lengths, messages, first)
+            likely.append(base.likely_spans(marginals, lengths - first, floor, best_only).moved(first))
+        return Decoded(chosen, Spans.joined(likely))
 
     def paths(self, scores: NamedScores, count: int) -> list[ScoredPath]:
         (found,) = chain.k_best(scores["tags"], self._transitions, base.only_length(scores), count, **self._ends)
@@ -96,9 +100,9 @@ class ChainDecoder(Decoder):
         rest = tag_scores[rows, ends - 1, last] + middles + np.where(widths == 2, follows[first, last], through)
         return tag_scores[rows, starts, first] + np.where(widths > 1, rest, 0), first, last
 
-    def _marginals(self, tag_scores: Floats, lengths: Integers, cells: Integers) -> Floats:
+    def _marginals(self, tag_scores: Floats, lengths: Integers, messages: _Messages, cells: Integers) -> Floats:
         """The exact marginal of each entity: its own tags, followed by one that does not continue it."""
-        alpha, beta, log_z = chain.messages(tag_scores, self._transitions, lengths, **self._ends)
+        alpha, beta, log_z = messages
         inside, first, last = self._inside(tag_scores, cells)
         rows, starts, ends, _ = cells.T
         before = alpha[rows, starts, first] - tag_scores[rows, starts, first]
@@ -110,6 +114,36 @@ class ChainDecoder(Decoder):
         marginals: Floats = np.exp(before + inside + np.where(ends == lengths[rows], 0, after) - log_z[rows])
         return marginals
 
+    def _every_marginal(self, tag_scores: Floats, lengths: Integers, messages: _Messages, offset: int) -> Floats:
+        """As `_marginals`, for all spans that start in one block of words: (sentences, words, width, labels)."""
+        block = np.s_[:, offset : offset + _BLOCK_WORDS + _ALTERNATIVE_WIDTH]
+        own, alpha, beta, follows = tag_scores[block], messages[0][block], messages[1][block], self._transitions
+        words, is_last = own.shape[1], np.arange(offset + 1, offset + own.shape[1] + 1) == lengths[:, None]
+        # All that may come after a word with each tag, if the next word does not continue its entity.
+        after = np.full(own.shape, -np.inf)
+        after[:, :-1] = _log_product((own + beta)[:, 1:, self._opens], follows[:, self._opens].T)
+        after[is_last] = 0
+        after -= messages[2][:, None, None]
+        only, first, middle, last = self._roles.T
+        logs = np.full((len(own), words, min(words, _ALTERNATIVE_WIDTH), self._label_count), -np.inf)
+        logs[:, :, 0] = alpha[..., only] + after[..., only]
+        closing, middles = own[..., last] + after[..., last], own[..., middle]
+        so_far, previous = alpha[..., first], first  # up to the word before the entity's last
+        for width in range(1, logs.shape[2]):
+            so_far = so_far[:, :-1]
+            logs[:, :-width, width] = so_far + follows[previous, last] + closing[:, width:]
+            so_far, previous = so_far + follows[previous, middle] + middles[:, width:], middle
+        marginals: Floats = np.exp(logs[:, :_BLOCK_WORDS])
+        return marginals
+
+
+def _log_product(vectors: Floats, matrix: Floats) -> Floats:
+    """log(exp(vectors) @ exp(matrix)), with the largest terms taken out first."""
+    peaks, ceilings = (np.nan_to_num(each) for each in (vectors.max(axis=-1, keepdims=True), matrix.max(axis=0)))
+    with np.errstate(divide="ignore", over="ignore"):
+        product: Floats = np.log(np.exp(vectors - peaks) @ np.exp(matrix - ceilings)) + peaks + ceilings
+    return product
+
 
 @dataclass(frozen=True)
 class _Relabelled(Decoder):
@@ -118,8 +152,8 @@ class _Relabelled(Decoder):
     decoder: Decoder
     labels: Integers
 
-    def decode(self, scores: NamedScores, lengths: Integers, floor: float | None) -> Decoded:
-        chosen, likely = self.decoder.decode(scores, lengths, floor)
+    def decode(self, scores: NamedScores, lengths: Integers, floor: float | None, best_only: bool = False) -> Decoded:
+        chosen, likely = self.decoder.decode(scores, lengths, floor, best_only)
         return Decoded(
             chosen._replace(cells=self._relabel(chosen.cells)),
             likely and likely._replace(cells=self._relabel(likely.cells)),

@@ -1,8 +1,10 @@
 """Decoding the Filtered Semi-CRF."""
 
+import numpy as np
+
 from spansieve.inference.decoders import base
 from spansieve.inference.decoders.base import Decoded, Decoder, Floats, Integers, NamedScores, ScoredPath, Spans
-from spansieve.inference.decoders.local import SpanDecoder, distinct, label_probabilities
+from spansieve.inference.decoders.local import Candidates, SpanDecoder, distinct
 from spansieve.storage.config import ModelConfig
 from spansieve.structures import filtered
 
@@ -15,19 +17,6 @@ class FilteredDecoder(SpanDecoder):
     def __init__(self, transitions: Floats) -> None:
         self._transitions = transitions
 
-    def decode(self, scores: NamedScores, lengths: Integers, floor: float | None) -> Decoded:
-        sieved = filtered.decode_batch(scores["local"], scores["global"], self._transitions, lengths)
-        cells = base.cells_of(base.row_numbers(sieved.offsets), sieved.spans, sieved.labels)
-        # A candidate that overlaps nothing is on every path, so the path marginal alone would call it certain.
-        marginals = label_probabilities(scores["local"], cells)
-        marginals *= filtered.marginals_batch(sieved, scores["global"], self._transitions)
-        likely = None
-        if floor is not None:
-            every_marginal = base.softmax(scores["local"])
-            every_marginal[base.index_of(cells)] = marginals
-            likely = base.likely_spans(every_marginal, lengths, floor)
-        return Decoded(Spans(cells[sieved.chosen], marginals[sieved.chosen]), likely)
-
     def paths(self, scores: NamedScores, count: int) -> list[ScoredPath]:
         """The graph's best paths. A graph often has just one, so the filter's own best sets compete with them."""
         offsets, spans, labels = filtered.sieve(scores["local"], base.only_length(scores))
@@ -39,3 +28,24 @@ class FilteredDecoder(SpanDecoder):
 
     def conflict(self, one: tuple[int, int], other: tuple[int, int]) -> bool:
         return True
+
+    def _weights(self, scores: NamedScores, cells: Integers) -> Floats:
+        return scores["global"][base.index_of(cells)]
+
+    def _choose(self, candidates: Candidates, likely: Spans | None, floor: float | None) -> Decoded:
+        offsets, (cells, probabilities), weights = candidates
+        chosen, on_a_path = filtered.decode_candidates(offsets, cells[:, 1:3], cells[:, 3], weights, self._transitions)
+        # A candidate that overlaps nothing is on every path, so the path marginal alone would call it certain.
+        spans = Spans(cells, probabilities * on_a_path)
+        if likely is not None and floor is not None and len(likely.cells):
+            here, there = _shared(likely.cells, cells)
+            likely.marginals[here] = spans.marginals[there]
+            likely = likely.only(likely.marginals >= floor)
+        return Decoded(spans.only(chosen), likely)
+
+
+def _shared(cells: Integers, others: Integers) -> tuple[Integers, Integers]:
+    """Where each of two lists has the cells that are in both."""
+    shape = np.maximum(cells.max(axis=0), others.max(axis=0, initial=0)) + 1
+    keys, other_keys = (np.ravel_multi_index(tuple(each.T), tuple(shape)) for each in (cells, others))
+    return np.intersect1d(keys, other_keys, assume_unique=True, return_indices=True)[1:]

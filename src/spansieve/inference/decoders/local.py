@@ -1,11 +1,22 @@
 """Decoding one softmax per span."""
 
+from collections.abc import Iterable
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from spansieve.inference.decoders import base
-from spansieve.inference.decoders.base import Decoded, Decoder, Floats, Integers, NamedScores, ScoredPath, Spans
+from spansieve.inference.decoders.base import (
+    Decoded,
+    Decoder,
+    Floats,
+    Integers,
+    NamedScores,
+    ScoredPassage,
+    ScoredPath,
+    Spans,
+)
 from spansieve.storage.config import ModelConfig
 from spansieve.structures import filtered, nested, select, semi_markov
 
@@ -14,21 +25,37 @@ def make(config: ModelConfig, transitions: Floats) -> Decoder:
     return SpanDecoder() if config.spec.decoder == "none" else FlatDecoder(config.spec.decoder)
 
 
+class Candidates(NamedTuple):
+    """The spans that pass the filter, in text order. Those of sentence b are `offsets[b]:offsets[b + 1]`."""
+
+    offsets: Integers
+    spans: Spans  # with the filter's probabilities
+    weights: Floats  # what the decoder chooses by, if not by those
+
+
 class SpanDecoder(Decoder):
     """Keeps every candidate, overlaps included. The decoders that choose among candidates build on it."""
 
-    def decode(self, scores: NamedScores, lengths: Integers, floor: float | None) -> Decoded:
-        offsets, spans, labels = filtered.sieve(scores["local"], lengths)
-        cells = base.cells_of(base.row_numbers(offsets), spans, labels)
-        candidates = Spans(cells, label_probabilities(scores["local"], cells))
-        picked = [
-            first + self._pick(Spans(cells[first:last], candidates.marginals[first:last]), scores["local"])
-            for first, last in pairwise(offsets)
-            if last > first
-        ]
-        kept = np.concatenate([np.zeros(0, np.int64), *picked])
-        likely = None if floor is None else base.likely_spans(base.softmax(scores["local"]), lengths, floor)
-        return Decoded(Spans(cells[kept], candidates.marginals[kept]), likely)
+    def decode(self, scores: NamedScores, lengths: Integers, floor: float | None, best_only: bool = False) -> Decoded:
+        likely = None if floor is None else self._likely(scores["local"], lengths, floor, best_only)
+        return self._choose(self._sieve(scores, lengths), likely, floor)
+
+    def decode_passages(
+        self, passages: Iterable[ScoredPassage], floor: float | None, best_only: bool = False
+    ) -> Decoded:
+        """Decode one long sentence, keeping only each passage's candidates and likely spans."""
+        spans, weights, likely = [], [], []
+        for offset, starts, scores in passages:
+            lengths = base.only_length(scores)
+            found = self._sieve(scores, lengths)
+            is_own = found.spans.cells[:, 1] < starts
+            spans.append(found.spans.only(is_own).moved(offset))
+            weights.append(found.weights[is_own])
+            if floor is not None:
+                likely.append(self._likely(scores["local"][:, :starts], lengths, floor, best_only).moved(offset))
+            del scores  # before the next passage's are made
+        candidates = Candidates(np.array([0, sum(map(len, weights))]), Spans.joined(spans), np.concatenate(weights))
+        return self._choose(candidates, None if floor is None else Spans.joined(likely), floor)
 
     def paths(self, scores: NamedScores, count: int) -> list[ScoredPath]:
         """The decoder's choice, then the other sets of spans by their summed log-odds against null."""
@@ -41,7 +68,31 @@ class SpanDecoder(Decoder):
     def conflict(self, one: tuple[int, int], other: tuple[int, int]) -> bool:
         return one == other
 
-    def _pick(self, candidates: Spans, local: Floats) -> Integers:
+    def _sieve(self, scores: NamedScores, lengths: Integers) -> Candidates:
+        offsets, spans, labels = filtered.sieve(scores["local"], lengths)
+        cells = base.cells_of(base.row_numbers(offsets), spans, labels)
+        probabilities = label_probabilities(scores["local"], cells)
+        return Candidates(offsets, Spans(cells, probabilities), self._weights(scores, cells))
+
+    def _weights(self, scores: NamedScores, cells: Integers) -> Floats:
+        """The log-odds against null."""
+        *span, labels = base.index_of(cells)
+        odds: Floats = scores["local"][(*span, labels)] - scores["local"][(*span, 0)]
+        return odds
+
+    def _likely(self, local: Floats, lengths: Integers, floor: float, best_only: bool) -> Spans:
+        return base.likely_spans(base.softmax(local[:, :, : lengths.max()]), lengths, floor, best_only, self.may_nest)
+
+    def _choose(self, candidates: Candidates, likely: Spans | None, floor: float | None) -> Decoded:
+        offsets, (cells, probabilities), weights = candidates
+        picked = [
+            first + self._pick(Spans(cells[first:last], probabilities[first:last]), weights[first:last])
+            for first, last in pairwise(offsets)
+            if last > first
+        ]
+        return Decoded(candidates.spans.only(np.concatenate([np.zeros(0, np.int64), *picked])), likely)
+
+    def _pick(self, candidates: Spans, weights: Floats) -> Integers:
         """Indices of the candidates of one sentence that are entities."""
         return np.arange(len(candidates.cells))
 
@@ -62,7 +113,7 @@ class FlatDecoder(SpanDecoder):
     def conflict(self, one: tuple[int, int], other: tuple[int, int]) -> bool:
         return True
 
-    def _pick(self, candidates: Spans, local: Floats) -> Integers:
+    def _pick(self, candidates: Spans, weights: Floats) -> Integers:
         return select(candidates.cells[:, 1:3], candidates.marginals, method=self._method)
 
 
@@ -73,9 +124,8 @@ class NestedDecoder(SpanDecoder):
         (start, end), (later_start, later_end) = sorted([one, other])
         return one == other or start < later_start < end < later_end
 
-    def _pick(self, candidates: Spans, local: Floats) -> Integers:
-        *span, labels = base.index_of(candidates.cells)
-        return nested.best_set(candidates.cells[:, 1:3], local[(*span, labels)] - local[(*span, 0)])
+    def _pick(self, candidates: Spans, weights: Floats) -> Integers:
+        return nested.best_set(candidates.cells[:, 1:3], weights)
 
     def _best_sets(self, odds: Floats, count: int) -> list[tuple[Integers, float]]:
         """Each span competes with its best label. Only the nearest misses can be in one of the best sets."""

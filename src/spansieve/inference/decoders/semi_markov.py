@@ -23,14 +23,14 @@ class SemiMarkovDecoder(Decoder):
     start: Floats | None = None
     end: Floats | None = None
 
-    def decode(self, scores: NamedScores, lengths: Integers, floor: float | None) -> Decoded:
+    def decode(self, scores: NamedScores, lengths: Integers, floor: float | None, best_only: bool = False) -> Decoded:
         problem = scores["segments"], self.transitions, lengths
         paths = semi_markov.best_path(*problem, start=self.start, end=self.end)
         marginals = semi_markov.marginals(*problem, start=self.start, end=self.end)
         rows = np.repeat(np.arange(len(paths)), [len(path) for path in paths])
         cells = np.column_stack([rows, np.concatenate(paths)])
         cells = cells[cells[:, 3] > 0]
-        likely = None if floor is None else base.likely_spans(marginals, lengths, floor)
+        likely = None if floor is None else base.likely_spans(marginals, lengths, floor, best_only)
         return Decoded(Spans(cells, marginals[base.index_of(cells)]), likely)
 
     def paths(self, scores: NamedScores, count: int) -> list[ScoredPath]:

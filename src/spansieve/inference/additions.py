@@ -1,0 +1,25 @@
+"""The spans that a threshold adds to a decoder's choice."""
+
+import numpy as np
+
+from spansieve.inference.decoders.base import Decoded, Decoder, Spans
+from spansieve.structures.filling import take_in_order
+
+
+def with_additions(decoded: Decoded, decoder: Decoder) -> Spans:
+    """The decoder's spans and then, best first, the likely ones that conflict with none before them.
+
+    A decoder's span that the threshold will drop still keeps others out. If it did not, lowering the
+    threshold could remove an entity.
+    """
+    chosen, likely = decoded
+    if likely is None or not len(likely.cells):
+        return chosen
+    spans = Spans.joined([chosen, likely.only(np.argsort(-likely.marginals, kind="stable"))])
+    words = spans.cells[:, 2].max()
+    places = spans.cells[:, 1:3] + words * spans.cells[:, :1]  # the sentences end to end
+    # A range has one label under every decoder: its first.
+    firsts = np.sort(np.unique(places[:, 0] * (words + 1) + spans.cells[:, 2], return_index=True)[1])
+    if decoder.may_cross:
+        return spans.only(firsts)
+    return spans.only(firsts[take_in_order(places[firsts], decoder.may_nest)])
