@@ -7,6 +7,7 @@ from typing import Unpack
 from spansieve import evaluation, formats
 from spansieve.core.document import Document
 from spansieve.core.files import Location
+from spansieve.core.guard import listed_paths
 from spansieve.formats import Data
 from spansieve.inference.recognizer import Recognizer
 from spansieve.models.loading import load_model
@@ -90,7 +91,12 @@ def score(gold: Data, predicted: Data | None = None, **options: Unpack[ReadKeywo
 
     Without `predicted`, `gold` is a file with a column of gold tags and then one of predicted tags.
     """
-    return evaluation.score(*formats.read_gold_and_predicted(gold, predicted, options))
+    if predicted is None or not (listed_paths(gold) or listed_paths(predicted)):
+        return evaluation.score(*formats.read_gold_and_predicted(gold, predicted, options))
+    truth = list(formats.read(gold, **options))
+    parts: list[Data] = [*(listed_paths(predicted) or ())] or [predicted]
+    guesses = [each for part in parts for each in formats.read_gold_and_predicted(truth, part, options)[1]]
+    return evaluation.score(truth, guesses)
 
 
 def _result(job: TrainJob) -> Recognizer:

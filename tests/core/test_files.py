@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -6,7 +7,7 @@ from contextlib import ExitStack
 import pytest
 
 from spansieve import InputError
-from spansieve.core.files import locked
+from spansieve.core.files import locked, write_text
 
 
 def killed_within(block, folder):
@@ -39,3 +40,12 @@ def test_a_holder_whose_folder_was_deleted_leaves_the_next_lock_alone(tmp_path):
             first.close()
             with pytest.raises(InputError, match="Another process"), locked(out):
                 pass
+
+
+def test_the_next_writer_removes_what_a_killed_one_left_but_not_what_a_live_one_has(tmp_path):
+    killed_within("with replacing(Path('out')) as partial: partial.touch()", tmp_path)
+    killed_within("with scratch_beside(Path('out')) as partial: (partial / 'inner').mkdir(parents=True)", tmp_path)
+    assert len(list(tmp_path.iterdir())) == 1
+    (live := tmp_path / f".out.{os.getppid()}.partial").touch()
+    write_text(tmp_path / "out", "whole")
+    assert sorted(tmp_path.iterdir()) == [live, tmp_path / "out"]

@@ -39,7 +39,7 @@ def test_exp_and_log_of_special_values():
     assert_array_equal(computed([0, 1, np.nan])[1], [-np.inf, 0, np.nan])
 
 
-def cache_hits(folder, **environment):
+def cache_hits(folder, first="", **environment):
     """Run one small kernel from the copy of the package in `folder`, in a new process."""
     script = (
         "import numpy as np; from spansieve.structures._graph import _fill_windows as kernel;"
@@ -47,7 +47,9 @@ def cache_hits(folder, **environment):
         "kernel(none, none, none, pairs, pairs, pairs); print(len(kernel.stats.cache_hits))"
     )
     environment = os.environ | {"PYTHONPATH": str(folder)} | environment
-    return int(subprocess.check_output([sys.executable, "-c", script], env=environment, cwd=folder, timeout=120))
+    return int(
+        subprocess.check_output([sys.executable, "-c", first + script], env=environment, cwd=folder, timeout=120)
+    )
 
 
 def test_kernels_are_cached_until_shared_code_changes_and_run_without_a_cache(tmp_path):
@@ -56,6 +58,10 @@ def test_kernels_are_cached_until_shared_code_changes_and_run_without_a_cache(tm
     (package.parent / "__init__.py").touch()
     assert cache_hits(tmp_path) == 0
     assert cache_hits(tmp_path) == 1
+    for path in [*package.glob("__pycache__/*.nb[ic]")]:
+        path.write_bytes(b"")
+    full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0));"
+    assert [cache_hits(tmp_path, full_disk), cache_hits(tmp_path), cache_hits(tmp_path)] == [0, 0, 1]
     # This locator fits no file, which is how numba sees a machine with no writable folder.
     assert cache_hits(tmp_path, NUMBA_CACHE_LOCATOR_CLASSES="IPythonCacheLocator") == 0
     with (package / "_lanes.py").open("a") as source:

@@ -31,7 +31,8 @@ def read(source: Data, **options: Unpack[ReadKeywords]) -> Iterator[Document]:
     The format is detected from the content. Objects are documents, dicts, spaCy's tuples or a `datasets.Dataset`.
     A list of paths is read in turn. `options` are the reading flags of the commands, such as `tag_column=3`.
     """
-    parts = [_with_warnings(each, options, texts_only=False) for each in listed_paths(source) or [source]]
+    sources: list[Data] = [*(listed_paths(source) or ())] or [source]
+    parts = [_with_warnings(each, options, texts_only=False) for each in sources]
     return DocumentsFrom(source, chain.from_iterable(parts))
 
 
