@@ -28,7 +28,7 @@ def study(
     runs = read_plan(plan, data)
     datasets = {run.dataset.name: run.dataset for run in runs}.values()
     files = {document.source for each in datasets for document in (*each.train, *each.dev, *each.test)}
-    check_output(out, [plan, *files], also=[out / "results.csv", out / "results.md", out / "results.jsonl"])
+    check_output(out, [plan, *files], also=[out / "results.csv", out / "results.md", out / "runs.jsonl"])
 
     from spansieve.studies.measuring import Measurer
     from spansieve.studies.running import run_study

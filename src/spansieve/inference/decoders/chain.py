@@ -26,6 +26,7 @@ _ALTERNATIVE_WIDTH = 24
 _BLOCK_WORDS = 512  # the words whose entities' marginals are held at once
 
 _Messages = tuple[Floats, Floats, Floats]  # log alpha, log beta and log Z
+_Insides = tuple[Floats, Integers, Integers]
 
 
 def make(config: ModelConfig, transitions: Floats) -> Decoder:
@@ -45,8 +46,9 @@ class ChainDecoder(Decoder):
     def decode(self, scores: NamedScores, lengths: Integers, floor: float | None, best_only: bool = False) -> Decoded:
         tag_scores = scores["tags"]
         cells = self._entities(chain.best_path(tag_scores, self._transitions, lengths, **self._ends))
+        insides = self._inside(tag_scores, cells)  # first, so that its sums have gone before the messages come
         messages = chain.messages(tag_scores, self._transitions, lengths, **self._ends)
-        chosen = Spans(cells, self._marginals(tag_scores, lengths, messages, cells))
+        chosen = Spans(cells, self._marginals(tag_scores, lengths, messages, cells, insides))
         if floor is None:
             return Decoded(chosen, None)
         likely = [chosen.only((cells[:, 2] - cells[:, 1] > _ALTERNATIVE_WIDTH) & (chosen.marginals >= floor))]
@@ -88,7 +90,7 @@ class ChainDecoder(Decoder):
         ends = np.nonzero(closes & (tags > 0))[1] + 1
         return np.column_stack([rows, starts, ends, self._labels[tags[rows, starts]]])
 
-    def _inside(self, tag_scores: Floats, cells: Integers) -> tuple[Floats, Integers, Integers]:
+    def _inside(self, tag_scores: Floats, cells: Integers) -> _Insides:
         """Each entity's score for its tags and the transitions between them, and its first and last tag."""
         rows, starts, ends, labels = cells.T
         only, first, middle, last = self._roles[labels].T
@@ -100,10 +102,12 @@ class ChainDecoder(Decoder):
         rest = tag_scores[rows, ends - 1, last] + middles + np.where(widths == 2, follows[first, last], through)
         return tag_scores[rows, starts, first] + np.where(widths > 1, rest, 0), first, last
 
-    def _marginals(self, tag_scores: Floats, lengths: Integers, messages: _Messages, cells: Integers) -> Floats:
+    def _marginals(
+        self, tag_scores: Floats, lengths: Integers, messages: _Messages, cells: Integers, insides: _Insides
+    ) -> Floats:
         """The exact marginal of each entity: its own tags, followed by one that does not continue it."""
         alpha, beta, log_z = messages
-        inside, first, last = self._inside(tag_scores, cells)
+        inside, first, last = insides
         rows, starts, ends, _ = cells.T
         before = alpha[rows, starts, first] - tag_scores[rows, starts, first]
         following = np.minimum(ends, lengths[rows] - 1)
