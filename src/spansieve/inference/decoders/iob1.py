@@ -15,8 +15,8 @@ from spansieve.inference.decoders.base import Decoded, Decoder, Floats, Integers
 class BioOrIob1Decoder(Decoder):
     bio: Decoder
 
-    def decode(self, scores: NamedScores, lengths: Integers, floor: float | None) -> Decoded:
-        return self.bio.decode(_as_bio(scores, lengths), lengths, floor)
+    def decode(self, scores: NamedScores, lengths: Integers, floor: float | None, best_only: bool = False) -> Decoded:
+        return self.bio.decode(_as_bio(scores, lengths), lengths, floor, best_only)
 
     def paths(self, scores: NamedScores, count: int) -> list[ScoredPath]:
         return self.bio.paths(_as_bio(scores, base.only_length(scores)), count)
