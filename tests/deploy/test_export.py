@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -65,6 +66,18 @@ def test_a_tagger_exports(tmp_path):
     tagger = tiny.make_encoder(tmp_path / "tagger", tags=["O", "B-PER", "I-PER", "I-LOC"])
     spansieve.export(tagger, out=tmp_path / "out")
     assert_same(spansieve.load(tagger), spansieve.load(tmp_path / "out"))
+
+
+@pytest.mark.usefixtures("quick_graph")
+def test_export_takes_threads_and_names_its_steps(trained, tmp_path, monkeypatch, capsys):
+    module, threads = import_module("spansieve.deploy.export"), []
+    load = module.load_model
+    monkeypatch.setattr(module, "load_model", lambda source, how: threads.append(how.threads) or load(source, how))
+    capsys.readouterr()
+    spansieve.export(trained(), out=tmp_path, threads=1)
+    assert threads == [1, 1] and "Writing the ONNX graph" in capsys.readouterr().err
+    spansieve.export(trained(), out=tmp_path, overwrite=True, quiet=True)
+    assert capsys.readouterr().err == ""
 
 
 def test_an_export_predicts_without_torch(exported, tmp_path):
