@@ -93,9 +93,10 @@ def score(gold: Data, predicted: Data | None = None, **options: Unpack[ReadKeywo
     """
     if predicted is None or not (listed_paths(gold) or listed_paths(predicted)):
         return evaluation.score(*formats.read_gold_and_predicted(gold, predicted, options))
-    truth = list(formats.read(gold, **options))
     parts: list[Data] = [*(listed_paths(predicted) or ())] or [predicted]
-    guesses = [each for part in parts for each in formats.read_gold_and_predicted(truth, part, options)[1]]
+    with formats.reading_together():
+        truth = list(formats.read(gold, **options))
+        guesses = [document for part in parts for document in formats.read_predicted(part, options, truth)]
     return evaluation.score(truth, guesses)
 
 
