@@ -7,7 +7,6 @@ from typing import Unpack
 from spansieve import evaluation, formats
 from spansieve.core.document import Document
 from spansieve.core.files import Location
-from spansieve.core.guard import listed_paths
 from spansieve.formats import Data
 from spansieve.inference.recognizer import Recognizer
 from spansieve.models.loading import load_model
@@ -91,13 +90,7 @@ def score(gold: Data, predicted: Data | None = None, **options: Unpack[ReadKeywo
 
     Without `predicted`, `gold` is a file with a column of gold tags and then one of predicted tags.
     """
-    if predicted is None or not (listed_paths(gold) or listed_paths(predicted)):
-        return evaluation.score(*formats.read_gold_and_predicted(gold, predicted, options))
-    parts: list[Data] = [*(listed_paths(predicted) or ())] or [predicted]
-    with formats.reading_together():
-        truth = list(formats.read(gold, **options))
-        guesses = [document for part in parts for document in formats.read_predicted(part, options, truth)]
-    return evaluation.score(truth, guesses)
+    return evaluation.score(*formats.read_gold_and_predicted(gold, predicted, options))
 
 
 def _result(job: TrainJob) -> Recognizer:

@@ -31,9 +31,7 @@ def read(source: Data, **options: Unpack[ReadKeywords]) -> Iterator[Document]:
     The format is detected from the content. Objects are documents, dicts, spaCy's tuples or a `datasets.Dataset`.
     A list of paths is read in turn. `options` are the reading flags of the commands, such as `tag_column=3`.
     """
-    sources: list[Data] = [*(listed_paths(source) or ())] or [source]
-    parts = [_with_warnings(each, options, texts_only=False) for each in sources]
-    return DocumentsFrom(source, chain.from_iterable(parts))
+    return DocumentsFrom(source, _with_warnings(source, options, texts_only=False))
 
 
 def read_texts(source: Data, **options: Unpack[ReadKeywords]) -> Iterator[Document]:
@@ -59,11 +57,18 @@ def read_reporting(
         on_start(latest[0])
         return latest[0]
 
-    documents = _documents(source, checked, start)
-    if texts_only:
-        return documents
-    if not as_predictions:
-        documents = sift_unlabelled(documents, lambda: latest[0], _name(source))
+    def annotated(part: Data) -> Iterator[Document]:
+        documents = _documents(part, checked, start)
+        return documents if as_predictions else sift_unlabelled(documents, lambda: latest[0], _name(part))
+
+    if texts_only:  # where a list of strings is always texts
+        return _documents(source, checked, start)
+    if paths := listed_paths(source):
+        for path in (path for path in paths if path != "-"):
+            _existing(path)  # before any is read
+        documents: Iterator[Document] = chain.from_iterable(map(annotated, paths))
+    else:
+        documents = annotated(source)
     return renamed(documents, checked.rename, report) if checked.rename else documents
 
 
