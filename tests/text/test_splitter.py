@@ -103,7 +103,7 @@ def test_the_rules_follow_a_tokenised_corpus():
 
 @pytest.mark.parametrize(
     "marked",
-    ["de l'[Italie|LOC]", "[서울|LOC]에서 왔다", "take [20|DOSE]mg", "[Yahoo! Japan|ORG] grew", "in [Ana\nRuiz|PER]"],
+    ["de l'[Italie|LOC]", "[서울|LOC]에서 왔다", "take [20|DOSE]mg", "[Guess? Jeans|ORG] grew", "in [Ana\nRuiz|PER]"],
 )
 def test_the_rules_follow_entity_boundaries(marked):
     documents = [tiny.document(marked)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import compress
 from typing import NamedTuple, TypeVar
 
@@ -16,11 +16,13 @@ from spansieve.inference.decoders import make_decoder
 from spansieve.inference.decoders.base import Decoded, Decoder, Integers, NamedScores, ScoredPassage, Spans, only_length
 from spansieve.inference.decoders.local import SpanDecoder
 from spansieve.inference.length_limit import check_length
+from spansieve.inference.letter_case import probe_recase
 from spansieve.inference.overrides import with_overrides
 from spansieve.inference.readings import Reading, best_readings, sentence_readings
 from spansieve.inference.scoring import Backend, joined, score_passages, score_sentences
 from spansieve.options.prediction import PredictOptions
 from spansieve.storage.config import ModelConfig
+from spansieve.text.casing import lacks_case
 from spansieve.text.layout import Layout, lay_out
 from spansieve.text.pieces import PieceTokenizer
 from spansieve.text.windows import PASSAGE_WORDS, DocumentPieces
@@ -64,6 +66,16 @@ class LoadedModel:
                 self._pipelines.clear()
             pipeline = self._pipelines[options] = Pipeline(self, options)
         return pipeline
+
+    @cached_property
+    def recase(self) -> str:
+        """Which text in one case is recased. It may take a trial, so ask only when there is such text."""
+
+        def annotate(documents: Sequence[Document], recase: str) -> Iterator[Document]:
+            config = replace(self.config, spec=replace(self.config.spec, recase=recase))
+            return replace(self, config=config).pipeline().annotate(documents)
+
+        return probe_recase(annotate) if self.config.spec.recase == "unknown" else self.config.spec.recase
 
 
 @dataclass
@@ -129,6 +141,7 @@ class Pipeline:
     def __init__(self, model: LoadedModel, options: PredictOptions) -> None:
         options.check_labels(model.config.labels)
         self._tokenizer, self._backend, self._options = model.tokenizer, model.backend, options
+        self._model = model
         self.config = config = with_overrides(model.config, options)
         self.decoder = make_decoder(config, model.backend.transitions())
         self._threshold_floor = None if options.threshold is None else config.calibration.floor(options.threshold)
@@ -159,7 +172,7 @@ class Pipeline:
         return map(Prediction.annotated, self.run(map(Query, documents)))
 
     def _start(self, query: Query) -> _DocumentState:
-        layout = lay_out(query.document, self.config.splitter)
+        layout = lay_out(query.document, self.config.splitter, self._tokenizer)
         constraints = Constraints(query, layout, self.config.labels, self.decoder)
         return _DocumentState(Prediction(query.document, layout, list(constraints.forced)), constraints)
 
@@ -182,7 +195,8 @@ class Pipeline:
         sentences, inputs = [], []
         for state in states:
             text, layout = state.prediction.document.text, state.prediction.layout
-            pieces = DocumentPieces(text, layout, self._tokenizer, spec.window, spec.context, features)
+            own = replace(spec, recase=self._model.recase) if lacks_case(text, self._tokenizer) else spec
+            pieces = DocumentPieces.for_model(text, layout, self._tokenizer, own, features)
             sentences += [(state, sentence) for sentence in range(len(layout.sentences))]
             inputs += [(pieces, words) for words in layout.sentences]
         is_short = [last - first <= PASSAGE_WORDS for _, (first, last) in inputs]

@@ -73,6 +73,8 @@ class ModelSpec:
     encoder_kind: str = DEFAULT_ENCODER_KIND
     scheme: str = "BIO"  # of the tags that a `crf` scores
     word_features: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # each extractor's kind and state
+    unspaced_pieces: bool = False  # whether a character of Chinese, Japanese or Thai comes with no space before it
+    recase: str = "unknown"  # which text in one case is recased; if unknown, a trial of the model decides
 
     @classmethod
     def resolved(cls, options: ModelOptions, **decided: Any) -> Self:
@@ -103,4 +105,5 @@ SPEC_CHOICES: dict[str, Collection[str]] = {
     "decoder": DECODERS,
     "encoder_kind": ENCODERS,
     "scheme": SCHEMES,
+    "recase": ("none", "lower", "capitals", "both", "unknown"),
 }

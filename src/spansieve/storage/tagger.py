@@ -33,7 +33,7 @@ class Tagger:
 
     def config(self, encoder_limit: int) -> ModelConfig:
         options = ModelOptions(model="crf", transitions=False, max_width=1, window=min(_WINDOW, encoder_limit))
-        spec = ModelSpec.resolved(options, scheme=self.tags.scheme)
+        spec = ModelSpec.resolved(options, scheme=self.tags.scheme, unspaced_pieces=True)
         return ModelConfig(labels=self.labels, spec=spec, splitter=SPLITTER, recipe={"encoder": self.source.name})
 
 

@@ -8,15 +8,18 @@ from typing import Any
 import regex
 
 from spansieve.core.document import Document
+from spansieve.text.abbreviations import ABBREVIATIONS
 from spansieve.text.excerpts import excerpt
-from spansieve.text.layout import Layout, lay_out
-from spansieve.text.splitter import ABBREVIATIONS, Splitter
+from spansieve.text.layout import Layout, lay_out, raw_words
+from spansieve.text.splitter import Splitter
 
 _SAMPLE_CHARACTERS = 200_000
 _WORDS_PER_ENTITY = 5  # an entity out of reach counts as this many words that differ from the corpus's
 _DOTTED = regex.compile(r"(?<![\p{L}.])(\p{L}{2,6})\.(?!\S)")
 _LONE_CLITIC = regex.compile(r"(?<=\w )(?:['’]s|n['’]t)(?!\S)")
 _SHORT_WORD = regex.compile(r"\b\p{L}{2,6}\b")
+_PREFIX = regex.compile(r"(?r)(?<![\p{L}\p{M}])(?:([\p{L}&&[\p{Hebrew}\p{Arabic}]])\p{M}*){1,4}", regex.V1)
+_RARE_PREFIX = 0.005  # of the prefixed entities; a rarer one is more likely a slip of the annotator's hand
 
 
 def fit_splitter(documents: Sequence[Document], start: Splitter | None = None) -> Splitter:
@@ -42,6 +45,11 @@ def fit_splitter(documents: Sequence[Document], start: Splitter | None = None) -
     sentence_noise = max(noise, _WORDS_PER_ENTITY * sum(len(document.entities) for document in sample) // 100)
     rules = [rule.name for rule in fields(Splitter) if rule.type is bool]
     least, improved = cost(best), True
+    if prefixes := _prefixes(documents):
+        changed = replace(best, prefixes=tuple(sorted({*best.prefixes, *prefixes})))
+        # Words that only look prefixed get cut too, so a few entities are not reason enough.
+        if (changed_cost := cost(changed)) < least - sentence_noise:
+            best, least = changed, changed_cost
     while improved and least:
         improved = False
         for rule in rules:
@@ -65,12 +73,23 @@ def _sample(documents: Sequence[Document]) -> list[Document]:
 
 
 def _raw_layout(document: Document, splitter: Splitter) -> Layout:
-    words = splitter.words(document.text)
+    words = raw_words(document.text, splitter)
     return Layout(words, splitter.sentences(document.text, words))
 
 
 def _reachable(document: Document, layout: Layout) -> int:
     return sum(layout.span(entity.start, entity.end) is not None for entity in document.entities)
+
+
+def _prefixes(documents: Sequence[Document]) -> set[str]:
+    """The Hebrew or Arabic letters, without their vowel marks, that come before an entity in its first word."""
+    counts: Counter[str] = Counter()
+    for document in documents:
+        for entity in document.entities:
+            if entity.text[:1].isalpha() and (found := _PREFIX.match(document.text, 0, entity.start)):
+                counts["".join(reversed(found.captures(1)))] += 1
+    least = _RARE_PREFIX * counts.total()
+    return {prefix for prefix, count in counts.items() if count >= least}
 
 
 def _abbreviations(documents: Sequence[Document]) -> set[str]:

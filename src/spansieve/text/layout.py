@@ -7,7 +7,11 @@ from functools import cached_property
 from itertools import pairwise
 
 from spansieve.core.document import Document, Range
-from spansieve.text.splitter import Splitter, is_unspaced
+from spansieve.text.broken_words import has_broken_words, join_broken
+from spansieve.text.lines import bullets
+from spansieve.text.pieces import PieceTokenizer
+from spansieve.text.scripts import is_unspaced
+from spansieve.text.splitter import Splitter
 
 
 @dataclass(frozen=True)
@@ -44,11 +48,12 @@ class Layout:
         return (first, last) if last <= self.sentences[self.sentence_of(first)][1] else None
 
 
-def lay_out(document: Document, splitter: Splitter) -> Layout:
+def lay_out(document: Document, splitter: Splitter, tokenizer: PieceTokenizer | None = None) -> Layout:
+    """A model gives its `tokenizer`, whose vocabulary tells a broken word from a compound."""
     text = document.text
     continuations: frozenset[int] = frozenset()
     if document.words is None:
-        words: Sequence[Range] = splitter.words(text)
+        words: Sequence[Range] = raw_words(text, splitter, tokenizer)
     elif is_unspaced(text):
         words, continuations = _cut_unspaced(text, document.words, splitter)
     else:
@@ -58,6 +63,16 @@ def lay_out(document: Document, splitter: Splitter) -> Layout:
     # Words between the given sentences make sentences of their own, and are not lost.
     edges = {bisect_left(words, (edge, 0)) for sentence in document.sentences for edge in sentence}
     return Layout(words, list(pairwise(sorted(edges | {0, len(words)}))), continuations)
+
+
+def raw_words(text: str, splitter: Splitter, tokenizer: PieceTokenizer | None = None) -> list[Range]:
+    """The splitter's words, less what only lays them out: the bullets of a list, and the breaks within words."""
+    words = splitter.words(text)
+    if splitter.broken_words and has_broken_words(text):
+        words = join_broken(text, words, splitter.hyphens, tokenizer)
+    if splitter.lines_end_sentences and (marks := bullets(text)):
+        words = [word for word in words if word not in marks]
+    return words
 
 
 def _cut_unspaced(text: str, given: Sequence[Range], splitter: Splitter) -> tuple[list[Range], frozenset[int]]:

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 
 from tokenizers import Tokenizer
 
+from spansieve.text.scripts import takes_no_space
+
 # A word's vector is taken at its first piece. Beyond these limits its tail would only crowd out its neighbours.
 _WORD_CHARACTERS = 128
 _WORD_PIECES = 32
 _CACHED_WORDS = 50_000
+_SPACE_MARKS = "▁Ġ"  # how SentencePiece and byte-level vocabularies write a space
 
 
 class PieceTokenizer:
@@ -34,24 +37,36 @@ class PieceTokenizer:
         self._unknown: int = self._ids("?")[-1] if unknown is None else unknown
         added = tokenizer.get_added_tokens_decoder()
         self._controls = {piece for piece, token in added.items() if token.special} - {self._unknown}
-        self._cache: dict[str, list[int]] = {}
+        self.is_cased: bool = self._ids("A") != self._ids("a")
+        self._caches: tuple[dict[str, list[int]], ...] = ({}, {})
 
-    def split(self, words: Sequence[str]) -> list[list[int]]:
-        """At least one piece for each word, and never a control piece."""
-        if len(self._cache) > _CACHED_WORDS:
-            self._cache = {}
-        cache = self._cache
+    def split(self, words: Sequence[str], unspaced_pieces: bool = False) -> list[list[int]]:
+        """At least one piece for each word, and never a control piece.
+
+        With `unspaced_pieces`, no space is put before a character of a script that is written without spaces.
+        """
+        if len(self._caches[unspaced_pieces]) > _CACHED_WORDS:
+            self._caches = ({}, {})
+        cache = self._caches[unspaced_pieces]
         words = [word[:_WORD_CHARACTERS] for word in words]
         for word in set(words).difference(cache):
-            cache[word] = self._word_pieces(word)
+            cache[word] = self._word_pieces(word, unspaced_pieces and takes_no_space(word))
         return [cache[word] for word in words]
 
-    def _word_pieces(self, word: str) -> list[int]:
+    def _word_pieces(self, word: str, is_attached: bool) -> list[int]:
         word = word.encode(errors="replace").decode()  # the tokenizer refuses lone surrogates
-        pieces = self._ids(self._space + word)
+        pieces = self._attached_ids(word) if is_attached else self._ids(self._space + word)
         if not self._controls.isdisjoint(pieces):  # a SentencePiece vocabulary itself holds "<s>"
             pieces = [piece for character in word for piece in self._ids(character) if piece not in self._controls]
         return pieces[:_WORD_PIECES] or [self._unknown]
+
+    def _attached_ids(self, word: str) -> list[int]:
+        """The tokenizer's own steps, less the space that it would add: that would often be the word's first piece."""
+        normalizer, cutter = self._tokenizer.normalizer, self._tokenizer.pre_tokenizer
+        word = normalizer.normalize_str(word) if normalizer else word
+        parts = [part for part, _ in cutter.pre_tokenize_str(word)] if cutter else [word]
+        bare = filter(None, (part.lstrip(_SPACE_MARKS) for part in parts))
+        return [token.id for part in bare for token in self._tokenizer.model.tokenize(part)]
 
     def _ids(self, text: str) -> list[int]:
         ids: list[int] = self._tokenizer.encode(text, add_special_tokens=False).ids

@@ -3,19 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
 import regex
 
 from spansieve.core.document import Range
+from spansieve.text.abbreviations import ABBREVIATIONS
+from spansieve.text.scripts import UNSPACED
+from spansieve.text.sentences import find_sentences
 
-ABBREVIATIONS = frozenset(
-    """Mr Mrs Ms Dr Prof Sr Jr St Mt Ft Gen Gov Sen Rep Rev Capt Col Lt Sgt Inc Corp Co Ltd Bros Dept Univ Ave Blvd
-    Jan Feb Aug Sept Oct Nov Dec Calif Fla vs etc approx Fig""".split()  # noqa: SIM905
-)
-
-# Scripts written without spaces. No rule finds their words, so each grapheme is one.
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}ーｰ]"
 _SCRIPTS = ("Latin", "Cyrillic", "Greek", "Arabic", "Hebrew", "Hangul", "Devanagari", "Bengali", "Tamil", "Georgian")
 _VISIBLE = r"[^\s\p{Z}\p{Cc}[\p{Cf}--\p{GCB=Prepend}]]"
 _CLITIC = r"['’](?i:s|m|d|re|ve|ll)\b"
@@ -25,12 +21,6 @@ _GRAPHEME = regex.compile(r"\p{GCB=RI}{2}(?=\p{GCB=RI})|\X")  # \X alone recount
 _CLUSTERING = regex.compile(
     r"[\p{GCB=Extend}\p{GCB=ZWJ}\p{GCB=SpacingMark}\p{GCB=Prepend}\p{GCB=RI}\p{GCB=L}\p{GCB=V}\p{GCB=T}]"
 )
-_HAS_UNSPACED = regex.compile(_UNSPACED)
-_STOP = regex.compile(r"[\p{Sentence_Terminal}…]+")
-_CLOSER = regex.compile(r"""[\p{Pe}\p{Pf}"']+""")
-_LINE_BREAK = regex.compile(r"\r\n|[\n\r\v\f\x85\u2028\u2029]")
-_UNSPACED_STOPS = "。！？｡"
-_WRAPPED_LINE = 60  # a line at least this long was probably broken to fit a page
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,9 +44,12 @@ class Splitter:
     repeats: bool = True  # ... and --
     scripts: bool = False  # TNFα
     hangul: bool = True  # 서울에서
+    broken_words: bool = True  # Copen-, and hagen on the next line
     stops_end_sentences: bool = True
     lines_end_sentences: bool = True
+    cells_end_sentences: bool = True
     more_abbreviations: tuple[str, ...] = ()
+    prefixes: tuple[str, ...] = ()  # cut from the start of every word that has one, as ב is in בירושלים
 
     def words(self, text: str) -> list[Range]:
         """Character ranges of the words. No boundary falls inside a grapheme."""
@@ -71,44 +64,18 @@ class Splitter:
 
     def sentences(self, text: str, words: Sequence[Range]) -> list[Range]:
         """Ranges of word indices that cover all the words."""
-        if not words:
-            return []
-        starts, line_start, stop = [0], words[0][0], ""
-        for index, ((start, end), (next_start, next_end)) in enumerate(pairwise(words), 1):
-            word = text[start:end]
-            if word.isalnum():
-                stop = ""
-            elif _STOP.fullmatch(word):
-                stop = word
-            elif not _CLOSER.fullmatch(word):
-                stop = ""
-            gap = text[end:next_start]
-            if not stop and gap in (" ", ""):
-                continue
-            following = text[next_start:next_end]
-            breaks = len(_LINE_BREAK.findall(gap))
-            runs_on = following[0].islower() or word == ","
-            if stop and stop[-1] in _UNSPACED_STOPS:
-                stopped = not _CLOSER.fullmatch(following)
-            else:
-                stopped = bool(stop and gap) and not runs_on and not _closes(text, following, next_end)
-            line_ended = breaks == 1 and not runs_on and end - line_start < _WRAPPED_LINE
-            if breaks > 1 or (stopped and self.stops_end_sentences) or (line_ended and self.lines_end_sentences):
-                starts.append(index)
-                stop = ""
-            if breaks:
-                line_start = next_start
-        return list(pairwise([*starts, len(words)]))
+        return find_sentences(
+            text, words, stops=self.stops_end_sentences, lines=self.lines_end_sentences, cells=self.cells_end_sentences
+        )
 
 
-def is_unspaced(text: str) -> bool:
-    """Whether the text has a script that is written without spaces."""
-    return not text.isascii() and _HAS_UNSPACED.search(text) is not None
-
-
-def _closes(text: str, word: str, end: int) -> bool:
-    """Whether a word is a closing mark that stands apart, as in tokenised text."""
-    return _CLOSER.fullmatch(word) is not None and not text[end : end + 1].strip()
+def _prefix_pattern(prefixes: Sequence[str]) -> str:
+    """Matches up to the end of each prefix in turn, so that one that extends another gives two words."""
+    steps = []
+    for prefix in sorted(prefixes, key=len):
+        before = max((other for other in prefixes if prefix[:-1].startswith(other)), key=len, default="")
+        steps.append(rf"(?<=(?<!\p{{L}}){regex.escape(before)}){regex.escape(prefix[len(before) :])}")
+    return rf"(?:{'|'.join(steps)})(?=\p{{L}}{{2}})"
 
 
 @lru_cache(maxsize=64)
@@ -116,7 +83,7 @@ def _word_pattern(rules: Splitter) -> regex.Pattern[str]:
     def any_of(*patterns: tuple[bool, str]) -> str:
         return "(?:" + "|".join(pattern for wanted, pattern in patterns if wanted) + ")"
 
-    single = _UNSPACED if rules.hangul else rf"[{_UNSPACED}\p{{Hangul}}]"
+    single = UNSPACED if rules.hangul else rf"[{UNSPACED}\p{{Hangul}}]"
     letter = rf"[\p{{L}}--{single}]"
     named = [rf"\p{{{script}}}" for script in _SCRIPTS]
     alphabets = [rf"[[{script}\p{{Common}}]&&{letter}]" for script in named] + [f"[{letter}--[{''.join(named)}]]"]
@@ -143,6 +110,7 @@ def _word_pattern(rules: Splitter) -> regex.Pattern[str]:
         (rules.handles, r"(?<!\w)[@#]"), (rules.signs, r"(?<![\w\-+])[\-+](?=\d)"), (True, "")
     )  # fmt: skip
     pattern = any_of(
+        (bool(rules.prefixes), _prefix_pattern(rules.prefixes)),
         (rules.addresses, r"(?:https?://|www\.)[!#-;=?-~]*[\w/]"),
         (rules.abbreviations, rf"(?=\p{{L}}{{1,12}}\.){abbreviation}" + (f"(?:-{run})*" if rules.hyphens else "")),
         (rules.apostrophes, f"{_CLITIC}|{_NOT}"),

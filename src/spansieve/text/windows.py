@@ -4,11 +4,14 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate, chain
+from typing import Self
 
 from spansieve.core.document import Range
+from spansieve.options.spec import ModelSpec
 from spansieve.text.features.base import WordFeature
 from spansieve.text.layout import Layout
 from spansieve.text.pieces import PieceTokenizer
+from spansieve.text.spelling import respelt
 
 # A longer sentence goes through the network in several passages, which bounds the network's memory.
 PASSAGE_WORDS = 512
@@ -45,14 +48,34 @@ class DocumentPieces:
         window: int,
         context: int,
         features: Iterable[WordFeature] = (),
+        *,
+        recase: str = "none",
+        unspaced_pieces: bool = False,
     ) -> None:
-        by_word = tokenizer.split([text[start:end] for start, end in layout.words])
-        self._features = [tuple(feature.values(text, layout.words)) for feature in features]
+        text, words = respelt(text, layout, tokenizer, recase)
+        by_word = tokenizer.split([text[start:end] for start, end in words], unspaced_pieces)
+        self._features = [tuple(feature.values(text, words)) for feature in features]
         self._pieces = list(chain.from_iterable(by_word))
         self._offsets = [0, *accumulate(map(len, by_word))]
         self._prefix, self._suffix = tokenizer.prefix, tokenizer.suffix
         self._room = window - len(self._prefix) - len(self._suffix)
         self._context = context
+
+    @classmethod
+    def for_model(
+        cls, text: str, layout: Layout, tokenizer: PieceTokenizer, spec: ModelSpec, features: Iterable[WordFeature]
+    ) -> Self:
+        """The input that a model takes. Training and prediction both come here, so they cannot differ."""
+        return cls(
+            text,
+            layout,
+            tokenizer,
+            spec.window,
+            spec.context,
+            features,
+            recase=spec.recase,
+            unspaced_pieces=spec.unspaced_pieces,
+        )
 
     def passage(self, sentence: Range, words: Range) -> Passage:
         """Overlapping windows for some words of a sentence. Each word has a margin of text on both sides."""

@@ -11,6 +11,7 @@ from spansieve.models.spans import representation_class
 from spansieve.options.models import split_encoder
 from spansieve.options.spec import MAX_WIDTH, ModelSpec
 from spansieve.options.training import Recipe
+from spansieve.text.casing import choose_recase
 from spansieve.text.features import fit_features
 from spansieve.text.layout import Layout
 from spansieve.text.pieces import PieceTokenizer
@@ -48,8 +49,9 @@ def resolve_spec(
     widest = max(widths, default=1) if job.rules == 1 else usual_width(widths)
     width_limit = representation_class(options.span).default_width_limit or MAX_WIDTH
     width = max(min(widest, width_limit), old.max_width if old else 1)
+    unspaced_pieces = old.unspaced_pieces if old else job.rules > 1
     # An encoder does worse at positions that fine-tuning never used, so longer text is better read in windows.
-    window = _longest_sentence(documents, layouts, tokenizer) + 2 * options.context
+    window = _longest_sentence(documents, layouts, tokenizer, unspaced_pieces) + 2 * options.context
     window = min(max(window, old.window if old else _SHORTEST_WINDOW), encoder.limit)
     return ModelSpec.resolved(
         options,
@@ -57,6 +59,8 @@ def resolve_spec(
         window=options.window or window,
         encoder_kind=old.encoder_kind if old else split_encoder(job.recipe.encoder)[0],
         word_features=old.word_features if old else fit_features(documents, options),
+        unspaced_pieces=unspaced_pieces,
+        recase="none" if old and old.recase == "none" else choose_recase(documents),
     )
 
 
@@ -69,9 +73,12 @@ def _entity_widths(documents: Sequence[Document], layouts: Sequence[Layout]) -> 
     return [span[1] - span[0] for span in spans if span]
 
 
-def _longest_sentence(documents: Sequence[Document], layouts: Sequence[Layout], tokenizer: PieceTokenizer) -> int:
+def _longest_sentence(
+    documents: Sequence[Document], layouts: Sequence[Layout], tokenizer: PieceTokenizer, unspaced_pieces: bool
+) -> int:
     longest = 0
     for document, layout in zip(documents, layouts, strict=True):
-        counts = [len(word) for word in tokenizer.split([document.text[start:end] for start, end in layout.words])]
+        words = [document.text[start:end] for start, end in layout.words]
+        counts = [len(pieces) for pieces in tokenizer.split(words, unspaced_pieces)]
         longest = max([longest, *(sum(counts[first:last]) for first, last in layout.sentences)])
     return longest + len(tokenizer.prefix) + len(tokenizer.suffix)

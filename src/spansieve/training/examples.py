@@ -45,7 +45,7 @@ def make_examples(
     unlearnable: Unlearnable = defaultdict(list)
     for document, layout in zip(documents, layouts, strict=True):
         gold, unknown = _annotate(document, layout, config, unlearnable)
-        pieces = DocumentPieces(document.text, layout, tokenizer, spec.window, spec.context, config.features.values())
+        pieces = DocumentPieces.for_model(document.text, layout, tokenizer, spec, config.features.values())
         by_start, is_inside = defaultdict(list), np.zeros(len(layout.words) + 1, np.bool_)
         for span in gold:
             by_start[span[0]].append(span)

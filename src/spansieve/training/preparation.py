@@ -1,7 +1,7 @@
 """From a job and its corpus to a network that is ready to be trained, and its examples."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import torch
 
@@ -47,7 +47,9 @@ def prepare(job: TrainJob, corpus: Corpus, hardware: Hardware, progress: Progres
     else:
         old, old_network = load_trained(job.init, job.hardware)
         encoder, tokenizer = old_network.encoder, old.tokenizer
-    splitter = _splitter(corpus, old.config.splitter if old else None, progress, cache)
+    # A resumed run keeps its rules and sizes: an earlier release may have chosen others, and the weights fit those.
+    saved = job.folder.saved_config() if job.options.resume else None
+    splitter = saved.splitter if saved else _splitter(corpus, old.config.splitter if old else None, progress, cache)
     if old is not None:
         corpus = with_old_predictions(corpus, old)
     labels = tuple(dict.fromkeys([*(old.config.labels if old else ()), *labels_of(corpus.train)]))
@@ -55,12 +57,16 @@ def prepare(job: TrainJob, corpus: Corpus, hardware: Hardware, progress: Progres
         corpus = hold_out(corpus.train, splitter, job.recipe)
 
     facts = {**corpus.facts, **dev_filled_in(corpus.dev or ())}
-    layouts = [lay_out(document, splitter) for document in corpus.train]
+    layouts = [lay_out(document, splitter, tokenizer) for document in corpus.train]
     sentences = sum(len(layout.sentences) for layout in layouts)
     recipe = resolve_recipe(job.recipe, sentences, encoder)
+    old_spec = replace(old.config.spec, recase=old.recase) if old else None
+    spec = resolve_spec(job, corpus.train, layouts, encoder, tokenizer, old_spec)
+    if saved is not None:
+        spec = replace(spec, max_width=saved.spec.max_width, window=saved.spec.window)
     config = ModelConfig(
         labels=labels,
-        spec=resolve_spec(job, corpus.train, layouts, encoder, tokenizer, old.config.spec if old else None),
+        spec=spec,
         splitter=splitter,
         recipe=asdict(recipe),
         training={**facts, "sentences": sentences, "entities": sum(len(each.entities) for each in corpus.train)},

@@ -13,7 +13,7 @@ from spansieve.core.files import PARTIAL_SUFFIX, locked, replacing, roll_back, s
 from spansieve.options.settings import DEFAULTS
 from spansieve.options.training import TrainOptions, process_count
 from spansieve.storage import export_folder, model_folder
-from spansieve.storage.config import CONFIG, read_config
+from spansieve.storage.config import CONFIG, ModelConfig, read_config
 from spansieve.storage.integrity import newer, read_versioned, reporting_damage, versioned
 from spansieve.storage.migrations import current_record
 from spansieve.storage.tensors import TensorFile, Tensors, read_tensors, write_tensors
@@ -77,6 +77,15 @@ class RunFolder:
         if unknown := [name for name in record["settings"] if name not in DEFAULTS]:
             raise newer(path, f"the setting {quote(unknown[0])}, which this spansieve cannot resume")
         return record
+
+    def saved_config(self) -> ModelConfig | None:
+        """The configuration of the best model so far, if the folder's own run has saved one."""
+        record, path = self.record(), settled(self.path)
+        if record is None or not (path / CONFIG).exists():
+            return None
+        config = read_config(path)
+        request = config.training.get("request")
+        return config if request and current_record(request) == record else None
 
     def is_finished(self) -> bool:
         return (self.path / CONFIG).exists() and not (self.path / RECORD).exists()

@@ -1,0 +1,17 @@
+"""Scripts that are written without spaces. No rule finds their words, so each grapheme is one."""
+
+import regex
+
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}ーｰ]"
+_HAS_UNSPACED = regex.compile(UNSPACED)
+_WIDE_MARK = regex.compile(r"[[\p{P}\p{N}]&&[\p{East_Asian_Width=W}\p{East_Asian_Width=F}]]", regex.V1)
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether the text has a script that is written without spaces."""
+    return not text.isascii() and _HAS_UNSPACED.search(text) is not None
+
+
+def takes_no_space(word: str) -> bool:
+    """Whether a word is of such a script, or one of the marks that go with it."""
+    return is_unspaced(word) or _WIDE_MARK.match(word) is not None

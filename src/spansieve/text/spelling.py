@@ -1,0 +1,32 @@
+"""The text as the network is shown it. Offsets, and so every result, still refer to the text as given."""
+
+from collections.abc import Sequence
+
+from spansieve.core.document import Range
+from spansieve.text.broken_words import has_broken_words, unbroken
+from spansieve.text.casing import case_of, lacks_case, recased
+from spansieve.text.layout import Layout
+from spansieve.text.pieces import PieceTokenizer
+
+
+def respelt(text: str, layout: Layout, tokenizer: PieceTokenizer, recase: str) -> tuple[str, Sequence[Range]]:
+    """The text with broken words mended and, if it is all in one case, recased; and the same words' ranges in it."""
+    is_broken = has_broken_words(text)
+    may_recase = recase != "none" and lacks_case(text, tokenizer)
+    if not is_broken and not may_recase:
+        return text, layout.words
+    words = [text[start:end] for start, end in layout.words]
+    if is_broken:
+        words = [word if word.isprintable() else unbroken(word, tokenizer) for word in words]
+    if may_recase and (case := case_of(words)) and recase in (case, "both"):
+        words = recased(words, tokenizer, names_have_capitals=recase != "capitals")
+    return _replaced(text, layout.words, words)
+
+
+def _replaced(text: str, ranges: Sequence[Range], words: Sequence[str]) -> tuple[str, list[Range]]:
+    parts, moved, done, length = [], [], 0, 0
+    for (start, end), word in zip(ranges, words, strict=True):
+        parts += [gap := text[done:start], word]
+        done, length = end, length + len(gap) + len(word)
+        moved.append((length - len(word), length))
+    return "".join([*parts, text[done:]]), moved
