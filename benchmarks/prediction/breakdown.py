@@ -34,7 +34,7 @@ def breakdown(model: spansieve.Recognizer, texts: list[str]) -> dict[str, float]
     places = [
         (network.encoder, "forward"),
         (pipeline, "lay_out"),
-        (pipeline, "DocumentPieces"),
+        (pipeline.DocumentPieces, "for_model"),
         (network, "score_words"),
         (type(model._model.pipeline().decoder), "decode"),
     ]

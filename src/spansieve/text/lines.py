@@ -156,7 +156,7 @@ def _is_prose(lines: Sequence[str], words: Sequence[int]) -> bool:
         return is_wordy or _is_mostly_lower(text)
     # Titles or notes, one to a line, each open with a capital, and the last is no stub.
     is_uneven = any(line[0].islower() for line in lines) or words[-1] <= 2
-    return is_wordy and is_uneven and _is_mostly_lower(text)
+    return is_wordy and is_uneven and _is_mostly_lower(text) and "  " not in text
 
 
 def _has_stop(text: str) -> bool:

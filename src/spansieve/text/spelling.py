@@ -15,7 +15,7 @@ def respelt(text: str, layout: Layout, tokenizer: PieceTokenizer, recase: str) -
     may_recase = recase != "none" and lacks_case(text, tokenizer)
     if not is_broken and not may_recase:
         return text, layout.words
-    words = [text[start:end] for start, end in layout.words]
+    words: Sequence[str] = [text[start:end] for start, end in layout.words]
     if is_broken:
         words = [word if word.isprintable() else unbroken(word, tokenizer) for word in words]
     if may_recase and (case := case_of(words)) and recase in (case, "both"):
