@@ -68,9 +68,23 @@ def test_headlines_acronyms_and_scripts_without_case_are_left_alone(text):
     assert shown(text) == text
 
 
+def test_initials_and_abbreviations_keep_their_stops_only_where_text_is_recased():
+    def words(recase):
+        text = "j. ruiz of acme inc. didn't"
+        return [text[start:end] for start, end in lay_out(Document(text), Splitter(), TOKENIZER, recase).words]
+
+    assert words("both") == ["j.", "ruiz", "of", "acme", "inc.", "did", "n't"]
+    assert words("none") == ["j", ".", "ruiz", "of", "acme", "inc", ".", "did", "n't"]
+
+
+def test_sentences_open_with_a_capital_and_small_words_get_none():
+    assert shown("omar is a firm. cold isn't oslo's") == "Omar is a firm. Cold isn't Oslo's"
+
+
 def test_only_the_chosen_case_is_recased():
     assert shown("omar lives in oslo", "capitals") == shown("omar lives in oslo", "none") == "omar lives in oslo"
-    assert shown("ZYX IS COLD", "capitals") == "zyx is cold"
+    assert shown("ZYX IS COLD", "capitals") == "Zyx is cold"
+    assert shown("IT IS ZYX", "capitals") == "It is zyx"
 
 
 def test_an_uncased_encoder_is_shown_the_text_as_it_is():

@@ -172,9 +172,12 @@ class Pipeline:
         return map(Prediction.annotated, self.run(map(Query, documents)))
 
     def _start(self, query: Query) -> _DocumentState:
-        layout = lay_out(query.document, self.config.splitter, self._tokenizer)
+        layout = lay_out(query.document, self.config.splitter, self._tokenizer, self._recase(query.document.text))
         constraints = Constraints(query, layout, self.config.labels, self.decoder)
         return _DocumentState(Prediction(query.document, layout, list(constraints.forced)), constraints)
+
+    def _recase(self, text: str) -> str:
+        return self._model.recase if lacks_case(text, self._tokenizer) else self.config.spec.recase
 
     def _sieve(self, readings: int) -> SpanDecoder | None:
         """The decoder, if it needs no more of a long sentence than its candidates."""
@@ -195,7 +198,7 @@ class Pipeline:
         sentences, inputs = [], []
         for state in states:
             text, layout = state.prediction.document.text, state.prediction.layout
-            own = replace(spec, recase=self._model.recase) if lacks_case(text, self._tokenizer) else spec
+            own = spec if (recase := self._recase(text)) == spec.recase else replace(spec, recase=recase)
             pieces = DocumentPieces.for_model(text, layout, self._tokenizer, own, features)
             sentences += [(state, sentence) for sentence in range(len(layout.sentences))]
             inputs += [(pieces, words) for words in layout.sentences]

@@ -1,17 +1,21 @@
 """Giving text that is all in one case the capitals that a cased model relies on."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import cache
 
 import regex
 
 from spansieve.core.document import Document
-from spansieve.text.abbreviations import OPENERS
+from spansieve.text.abbreviations import ABBREVIATIONS, OPENERS
 from spansieve.text.pieces import PieceTokenizer
 
 _RARE = 0.1  # of the training text; with more of it in one case, a model learns to read that as it is
 _HEADING_WORDS = 7  # so few words are often in capitals on purpose, and models have learnt to read those
-_LETTERS = regex.compile(r"(?<![\p{L}\p{M}\p{N}])(?<!\p{L}{2}['’]|^['’])\p{L}[\p{L}\p{M}]*+")
-_INITIALS = regex.compile(r"(?:\p{L}\.){2,}")
+_CLEARLY_COMMONER = 2  # how many times higher a capitalised form must rank than the plain one
+_ENDINGS, _SHORTEST_STEM = (1, 2, 3, 4), 6  # in letters
+_LETTERS = regex.compile(r"(?<![\p{L}\p{M}\p{N}])(?<!\p{L}{2}['’]|^n?['’])(?!^n['’]t)\p{L}[\p{L}\p{M}]*+")
+_INITIALS = regex.compile(r"(?:\p{L}\.)+")
+_DOTTED = regex.compile(r"(?<![\p{L}.'’])\p{L}{1,6}(?=\.)")
 
 
 def lacks_case(text: str, tokenizer: PieceTokenizer) -> bool:
@@ -19,13 +23,25 @@ def lacks_case(text: str, tokenizer: PieceTokenizer) -> bool:
     return tokenizer.is_cased and (text.islower() or text.isupper())
 
 
-def case_of(words: Sequence[str]) -> str | None:
-    """Whether words of one case are in "lower" case or "capitals". None if too few of them have a case at all."""
+def has_case(words: Sequence[str]) -> bool:
+    """Whether most words are in a script with capitals."""
     lettered = [word for word in words if word[0].isalpha()]
-    lower, capitals = sum(map(str.islower, lettered)), sum(map(str.isupper, lettered))
-    if 2 * max(lower, capitals) <= len(lettered):
-        return None
-    return "lower" if lower else "capitals"
+    return 2 * sum(word.islower() or word.isupper() for word in lettered) > len(lettered)
+
+
+def is_recased(text: str, tokenizer: PieceTokenizer, recase: str) -> bool:
+    return lacks_case(text, tokenizer) and recase in ("both", "lower" if text.islower() else "capitals")
+
+
+def with_cased_abbreviations(text: str, learnt: Collection[str]) -> str:
+    """A text of the same length, in which the splitter knows initials and abbreviations by their usual case."""
+
+    def cased(found: regex.Match[str]) -> str:
+        word = found[0].capitalize()
+        is_known = len(word) == 1 or word in ABBREVIATIONS or word in learnt
+        return word if is_known and len(word) == len(found[0]) else found[0]
+
+    return _DOTTED.sub(cased, text)
 
 
 def choose_recase(documents: Sequence[Document]) -> str:
@@ -37,12 +53,20 @@ def choose_recase(documents: Sequence[Document]) -> str:
     return "both" if 2 * sum(not name.islower() for name in names) > len(names) else "capitals"
 
 
-def recased(words: Sequence[str], tokenizer: PieceTokenizer, names_have_capitals: bool) -> Sequence[str]:
-    """The words as they would most likely be written. Of a few words in capitals, only the names are changed."""
+def recased(
+    words: Sequence[str], firsts: Collection[int], tokenizer: PieceTokenizer, names_have_capitals: bool
+) -> Sequence[str]:
+    """The words as they would most likely be written. Of a few words in capitals, only the names are changed.
+
+    `firsts` are the words that are known to open a sentence.
+    """
     usual = _usual_forms(words, tokenizer, names_have_capitals)
     lettered = [word for word in words if word[0].isalpha()]
     if len(lettered) > _HEADING_WORDS or not "".join(lettered).isupper() or not names_have_capitals:
-        return usual
+        return [
+            word[0].upper() + word[1:] if index in firsts or usual[index - 1] in (".", "!", "?") else word
+            for index, word in enumerate(usual)
+        ]
     common = {word for word in usual if word.islower()}
     # One word may be an acronym, and names with only a link between them, as in LEEDS AT HULL, are a heading.
     if len(lettered) == 1 or (common and all(word.capitalize() in OPENERS for word in common)):
@@ -51,17 +75,40 @@ def recased(words: Sequence[str], tokenizer: PieceTokenizer, names_have_capitals
 
 
 def _usual_forms(words: Sequence[str], tokenizer: PieceTokenizer, names_have_capitals: bool) -> list[str]:
-    """Each word in the casing that the encoder's vocabulary knows best. One that it lacks is taken for a name."""
+    """Each word in the casing that the encoder's vocabulary knows best."""
 
-    def usual(found: regex.Match[str]) -> str:
-        lower = found[0].lower()
-        forms = [lower, lower.capitalize(), lower.upper()]
-        pieces = dict(zip(forms, tokenizer.split(forms), strict=True))
-        # Vocabularies list their pieces from the most frequent down.
-        best = min(pieces, key=lambda form: (len(pieces[form]), pieces[form]))
-        return best if len(pieces[best]) == 1 else forms[names_have_capitals]
+    def form(word: str, margin: float) -> str:
+        if _INITIALS.fullmatch(word) or word == "i":  # as the English pronoun, or a numeral
+            return word.upper()
+        if len(word) == 1:  # a vocabulary has every letter, in the alphabet's order
+            return word
+        return _LETTERS.sub(lambda found: _best_known(found[0], tokenizer, margin, names_have_capitals), word)
 
-    form_of = {
-        word: word.upper() if _INITIALS.fullmatch(word) else _LETTERS.sub(usual, word.lower()) for word in set(words)
+    cached = cache(form)
+    lower = [word.lower() for word in words]
+    has_capital = [False, *(cached(word, 1)[0].isupper() for word in lower), False]
+    # A word that is common in both forms, as "new" is, takes its capital only beside another that has one.
+    return [
+        cached(word, 1 if has_capital[index] or has_capital[index + 2] else _CLEARLY_COMMONER)
+        for index, word in enumerate(lower)
+    ]
+
+
+def _best_known(lower: str, tokenizer: PieceTokenizer, margin: float, names_have_capitals: bool) -> str:
+    """A word that the vocabulary lacks is taken for a name, unless it is a common word with an ending."""
+    if known := _commonest(lower, tokenizer, margin):
+        return known
+    stems = [lower[:-ending] for ending in _ENDINGS if len(lower) - ending >= _SHORTEST_STEM]
+    is_inflected = any(_commonest(stem, tokenizer, 1) == stem for stem in stems)
+    return lower.capitalize() if names_have_capitals and not is_inflected else lower
+
+
+def _commonest(lower: str, tokenizer: PieceTokenizer, margin: float) -> str | None:
+    """Of the casings that are one piece, the most frequent: vocabularies list their pieces in that order."""
+    forms = [lower, lower.capitalize(), lower.upper()]
+    ranks = {
+        form: pieces[0] * (1 if form == lower else margin)
+        for form, pieces in zip(forms, tokenizer.split(forms), strict=True)
+        if len(pieces) == 1
     }
-    return [form_of[word] for word in words]
+    return min(ranks, key=ranks.__getitem__, default=None)

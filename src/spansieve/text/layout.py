@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from spansieve.core.document import Document, Range
 from spansieve.text.broken_words import has_broken_words, join_broken
+from spansieve.text.casing import is_recased, with_cased_abbreviations
 from spansieve.text.lines import bullets
 from spansieve.text.pieces import PieceTokenizer
 from spansieve.text.scripts import is_unspaced
@@ -48,12 +49,16 @@ class Layout:
         return (first, last) if last <= self.sentences[self.sentence_of(first)][1] else None
 
 
-def lay_out(document: Document, splitter: Splitter, tokenizer: PieceTokenizer | None = None) -> Layout:
-    """A model gives its `tokenizer`, whose vocabulary tells a broken word from a compound."""
+def lay_out(
+    document: Document, splitter: Splitter, tokenizer: PieceTokenizer | None = None, recase: str = "none"
+) -> Layout:
+    """A model gives its `tokenizer`, whose vocabulary tells a broken word from a compound, and its `recase`."""
     text = document.text
     continuations: frozenset[int] = frozenset()
     if document.words is None:
-        words: Sequence[Range] = raw_words(text, splitter, tokenizer)
+        recases = tokenizer is not None and is_recased(text, tokenizer, recase)
+        cased = with_cased_abbreviations(text, splitter.more_abbreviations) if recases else text
+        words: Sequence[Range] = raw_words(cased, splitter, tokenizer)
     elif is_unspaced(text):
         words, continuations = _cut_unspaced(text, document.words, splitter)
     else:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from spansieve.core.document import Range
 from spansieve.text.broken_words import has_broken_words, unbroken
-from spansieve.text.casing import case_of, lacks_case, recased
+from spansieve.text.casing import has_case, is_recased, recased
 from spansieve.text.layout import Layout
 from spansieve.text.pieces import PieceTokenizer
 
@@ -12,14 +12,15 @@ from spansieve.text.pieces import PieceTokenizer
 def respelt(text: str, layout: Layout, tokenizer: PieceTokenizer, recase: str) -> tuple[str, Sequence[Range]]:
     """The text with broken words mended and, if it is all in one case, recased; and the same words' ranges in it."""
     is_broken = has_broken_words(text)
-    may_recase = recase != "none" and lacks_case(text, tokenizer)
+    may_recase = is_recased(text, tokenizer, recase)
     if not is_broken and not may_recase:
         return text, layout.words
     words: Sequence[str] = [text[start:end] for start, end in layout.words]
     if is_broken:
         words = [word if word.isprintable() else unbroken(word, tokenizer) for word in words]
-    if may_recase and (case := case_of(words)) and recase in (case, "both"):
-        words = recased(words, tokenizer, names_have_capitals=recase != "capitals")
+    if may_recase and has_case(words):
+        firsts = {first for first, _ in layout.sentences}
+        words = recased(words, firsts, tokenizer, names_have_capitals=recase != "capitals")
     return _replaced(text, layout.words, words)
 
 

@@ -11,7 +11,6 @@ from spansieve.models.spans import representation_class
 from spansieve.options.models import split_encoder
 from spansieve.options.spec import MAX_WIDTH, ModelSpec
 from spansieve.options.training import Recipe
-from spansieve.text.casing import choose_recase
 from spansieve.text.features import fit_features
 from spansieve.text.layout import Layout
 from spansieve.text.pieces import PieceTokenizer
@@ -60,7 +59,6 @@ def resolve_spec(
         encoder_kind=old.encoder_kind if old else split_encoder(job.recipe.encoder)[0],
         word_features=old.word_features if old else fit_features(documents, options),
         unspaced_pieces=unspaced_pieces,
-        recase="none" if old and old.recase == "none" else choose_recase(documents),
     )
 
 

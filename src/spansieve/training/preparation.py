@@ -16,6 +16,7 @@ from spansieve.options.models import split_encoder
 from spansieve.options.training import Recipe
 from spansieve.storage.config import ModelConfig
 from spansieve.text.batches import Batching, group_by_length, make_batch
+from spansieve.text.casing import choose_recase
 from spansieve.text.fitting import count_reachable, fit_splitter
 from spansieve.text.layout import lay_out
 from spansieve.text.pieces import PieceTokenizer
@@ -57,11 +58,12 @@ def prepare(job: TrainJob, corpus: Corpus, hardware: Hardware, progress: Progres
         corpus = hold_out(corpus.train, splitter, job.recipe)
 
     facts = {**corpus.facts, **dev_filled_in(corpus.dev or ())}
-    layouts = [lay_out(document, splitter, tokenizer) for document in corpus.train]
+    recase = "none" if old and old.recase == "none" else choose_recase(corpus.train)
+    layouts = [lay_out(document, splitter, tokenizer, recase) for document in corpus.train]
     sentences = sum(len(layout.sentences) for layout in layouts)
     recipe = resolve_recipe(job.recipe, sentences, encoder)
-    old_spec = replace(old.config.spec, recase=old.recase) if old else None
-    spec = resolve_spec(job, corpus.train, layouts, encoder, tokenizer, old_spec)
+    spec = resolve_spec(job, corpus.train, layouts, encoder, tokenizer, old.config.spec if old else None)
+    spec = replace(spec, recase=recase)
     if saved is not None:
         spec = replace(spec, max_width=saved.spec.max_width, window=saved.spec.window)
     config = ModelConfig(
