@@ -17,7 +17,7 @@ from spansieve.formats.common.offsets import (
     is_clean,
     is_convincing,
 )
-from spansieve.text.splitter import is_unspaced
+from spansieve.text.scripts import is_unspaced
 
 
 def make_entities(text: str, marks: Iterable[Mark], context: ReadContext, id: object = None) -> list[Entity]:
