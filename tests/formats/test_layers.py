@@ -151,3 +151,27 @@ def test_any_nesting_survives_conll_2012(tmp_path, steps):
         rows.append(f"d 0 {index} w NN * - - - - {''.join('(' + label for label in labels)}*{')' * closes} -\n")
     [document] = read(save(tmp_path, "".join(rows)))
     assert {(e.start, e.end, e.label) for e in document.entities} == wanted
+
+
+def test_a_webanno_sub_token_narrows_the_span_on_its_word(tmp_path):
+    rows = [
+        "1-1→0-9→anti-Port→ORG[1]",
+        "1-1.1→5-9→Port→LOC[2]",
+        "1-2→10-21→Ansel-based→ORG[1]|LOC[2]",
+        "1-2.1→10-15→Ansel→LOC[2]",
+    ]
+    content = "#FORMAT=WebAnno TSV 3.3\n#T_SP=custom.Span|label\n\n" + "\n".join(rows).replace("→", "\t")
+    assert found(read(save(tmp_path, content))) == [("anti-Port Ansel-based", "ORG"), ("Port Ansel", "LOC")]
+
+
+def test_pubtator_without_titles_and_with_a_slip_in_a_short_article(tmp_path, caplog):
+    content = "1|a|Ada left Oslo\n1\t0\t3\tAda\tPER\n1\t9\t13\tOslo\tLOC\n\n2|a|Bo left\n2\t1\t3\tBo\tPER\n"
+    assert found(read(save(tmp_path, content))) == [("Ada", "PER"), ("Oslo", "LOC")]
+    assert ":6: the 'PER' entity at 1:3 says 'Bo'" in caplog.text
+
+
+def test_conll_2012s_arabic_words_lose_their_analysis(tmp_path, caplog):
+    content = "a 0 0 عدن#Eadan#Edn#Eadan NOUN * - - - - (GPE) -\na 0 1 .#DEFAULT#.#. PUNC * - - - - * -\n"
+    [document] = read(save(tmp_path, content))
+    assert (document.text, found([document])) == ("عدن .", [("عدن", "GPE")])
+    assert "are not read" in caplog.text

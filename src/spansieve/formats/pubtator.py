@@ -14,6 +14,8 @@ from spansieve.formats.common.stream import InputStream
 from spansieve.formats.common.tag_values import parse_label
 
 _PASSAGE = re.compile(r"([^\s|]+)\|([a-z_]+)\|(.*)", re.DOTALL)
+# A title or an abstract, and then more of its article, the next article, or nothing.
+_START = re.compile(r"([^\s|]+)\|[ta]\|[^\r\n]*+[\r\n]++(?:\1\|a\||\1\t|\s*\Z|\s*[^\s|]+\|t\|)")
 _OFFSET = re.compile(r"[0-9]{1,12}")
 
 
@@ -26,9 +28,7 @@ class _Article:
 
 
 def looks_like_pubtator(stream: InputStream, context: ReadContext) -> bool:
-    return bool(
-        re.match(r"([^\s|]+)\|t\|[^\r\n]*+[\r\n]++(?:\1\|a\||\1\t|\s*\Z|\s*[^\s|]+\|t\|)", stream.head().lstrip())
-    )
+    return bool(_START.match(stream.head().lstrip()))
 
 
 def read_pubtator(stream: InputStream, context: ReadContext) -> Iterator[Document]:

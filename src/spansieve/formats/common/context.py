@@ -1,6 +1,5 @@
 """What the readers share while they go through one file."""
 
-from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -15,10 +14,9 @@ from spansieve.options.reading import ReadOptions
 _RARER_SCHEMES = {"iob1": 4, "ioe1": 4, "io": 4}
 
 
-class Evidence(ABC):
+class Evidence:
     """Signs that mean something only over a whole file. Readers gather them in `context.evidence(kind)`."""
 
-    @abstractmethod
     def conclude(self, context: "ReadContext") -> None:
         """Raise an error or note a problem, if the signs call for it. This runs at the end of the file."""
 

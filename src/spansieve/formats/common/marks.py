@@ -70,9 +70,6 @@ class _Habit(Evidence):
 
     counting: Counting | None = None
 
-    def conclude(self, context: ReadContext) -> None:
-        pass
-
 
 def place_marks(
     text: str,
@@ -109,12 +106,23 @@ def place_marks(
     return make_entities(text, placed, context, id)
 
 
+@dataclass
+class _Fits(Evidence):
+    """How many more of a file's marks have fitted their quoted texts than have not."""
+
+    lead: int = 0
+
+
 def without_misfits(text: str, marks: Sequence[Mark], context: ReadContext) -> list[Mark]:
     """Leave out the odd mark that misses its quoted text, in formats whose well-known corpora have such slips."""
     options = context.options
     placed = in_code_points(text, marks, Counting(options.offsets or "code-points", options.ends or "exclusive"))
     fitting = [fits(text, mark) for mark in placed]
-    if all(fitting) or 2 * sum(fitting) <= len(marks) or _other_counting(text, marks, Counting()):
+    tally = context.evidence(_Fits)
+    is_settled = tally.lead > 0  # earlier texts show what the ends mean, though not what the offsets count
+    tally.lead += 2 * sum(fitting) - len(marks)
+    other = None if all(fitting) else _other_counting(text, marks, Counting())
+    if tally.lead <= 0 or (other and (other.units != "code-points" or not is_settled)):
         return list(marks)  # a habit and not a slip, which `place_marks` names
     for mark, converted, does_fit in zip(marks, placed, fitting, strict=True):
         if not does_fit:

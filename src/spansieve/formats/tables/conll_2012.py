@@ -28,7 +28,7 @@ def looks_like_conll_2012(stream: InputStream, context: ReadContext) -> bool:
 
 def _bracket_columns(rows: Sequence[Sequence[str]]) -> list[int]:
     """The columns of brackets, among those that most rows have. Each predicate adds one to its own sentence."""
-    width = min(sorted(map(len, rows))[len(rows) // 10], 20) if rows else 0
+    width = min(sorted(map(len, rows))[len(rows) // 10], 30) if rows else 0
     columns = {index: [cells[index] for cells in rows if index < len(cells)] for index in range(1, width)}
     return [
         index
@@ -105,6 +105,10 @@ def _sentence(rows: Sequence[TableRow], word: int, tags: Sequence[int], context:
             f"{context.place(rows[0][0])}: every word is '[WORD]', as in the skeleton files of CoNLL-2012. "
             "Fill them in from OntoNotes with the task's skeleton2conll script, and give its *_conll files."
         )
+    if all(each.count("#") == 3 and each[0] != "#" for each in words):
+        message = f"of Arabic words such as {quote(words[0])}, the lemma and transliterations after '#' are not read."
+        context.note_once("not_a_span", context.place(rows[0][0]), message)
+        words = [each.partition("#")[0] for each in words]
     return Sentence(words, [span for column in tags for span in _spans(rows, column, context)], rows[0][0])
 
 

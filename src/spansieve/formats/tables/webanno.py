@@ -171,20 +171,17 @@ def _aptness(column: _Column, values: Sequence[str]) -> tuple[int, ...]:
 
 
 def _marks(document: Document, rows: Sequence[_Row], column: _Column, context: ReadContext) -> Iterator[Mark]:
-    marks: list[Mark] = []
-    latest: dict[tuple[str, str], tuple[int, int]] = {}  # for each numbered annotation, its mark and its last word
+    spans: list[dict[int, Mark]] = []  # each annotation's part of each of its words
+    latest: dict[tuple[str, str | None], dict[int, Mark]] = {}
     for row in rows:
         for value, number in row.values(column):
-            start, end = _characters(document, row, context)
-            index, word = latest.get((value, number or ""), (0, -2))
-            if number is not None and row.word - word <= 1:
-                marks[index] = marks[index]._replace(
-                    start=min(marks[index].start, start), end=max(marks[index].end, end)
-                )
-            else:
-                index = len(marks)
-                marks.append(Mark(start, end, value, row.line))
-            latest[value, number or ""] = index, row.word
+            parts = latest.get((value, number), {})
+            if number is None or not (row.word in parts or row.word - 1 in parts):
+                parts = latest[value, number] = {}
+                spans.append(parts)
+            # A word's row can list a span that has only part of it. The sub-token's row follows, and says which.
+            parts[row.word] = Mark(*_characters(document, row, context), value, row.line)
+    marks = [parts[min(parts)]._replace(end=parts[max(parts)].end) for parts in spans]
     has_labels = any(mark.label not in ("*", "true", "false") for mark in marks)
     for mark in marks:
         if not has_labels and column.layer != "NamedEntity":
