@@ -1,5 +1,6 @@
 """Which key holds the entities, how it lists them, and what their offsets count."""
 
+import json
 import re
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from spansieve import InputError
 from spansieve.formats import read
+from spansieve.formats.check import check_documents
 from tests.formats.helpers import TAGS, TEXT, TRIPLES, WORDS, ZOE, found, objects
 
 OLD = [{"start": 0, "end": 3, "label": "ORG", "score": 0.5}]
@@ -143,3 +145,90 @@ def test_bioc_counts_from_the_start_of_the_article():
 def test_an_export_without_its_texts_is_refused_by_name(record, name):
     with pytest.raises(InputError, match=re.escape(name)):
         list(read([record]))
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"privacy_mask": objects("start", "end", "label", triples=TRIPLES)},
+        {"label": {"PER": ["Zoë Ek"], "LOC": ["Oslo"]}},
+        {"annot_utt": "[PER : Zoë Ek] left [LOC : Oslo]"},
+    ],
+)
+def test_any_shape_of_annotation_wins_over_old_predictions(other):
+    assert found(read([{"text": TEXT, "entities": old, **other} for old in (OLD, [])])) == ZOE * 2
+
+
+@pytest.mark.parametrize(
+    ("key", "value"), [("spans", TRIPLES), ("gold", TRIPLES), ("bio", TAGS), ("x", " ".join(TAGS))]
+)
+def test_a_filled_key_beside_empty_entities_is_named(key, value, caplog):
+    records = [{"text": TEXT, "entities": [], key: value}]
+    assert found(read(records)) == []
+    assert f"'{key}' was not read. If it holds the entities, give it as --tag-column." in caplog.text
+    assert found(read(records, tag_column=key)) == ZOE
+
+
+def test_empty_entities_stand_where_people_filled_that_key():
+    records = [{"id": 1, "text": TEXT, "entities": spans, "label": [[0, 3, "OLD"]]} for spans in (TRIPLES, [])]
+    assert found(read(records)) == ZOE
+
+
+@pytest.mark.parametrize(
+    ("record", "seen"),
+    [
+        ({"text": TEXT, "who": "Zoë Ek", "where": "Oslo"}, "the keys ['who', 'where'] were not read"),
+        ({"tokens": WORDS, "gold": {"PER": ["Zoë Ek"]}}, "'gold' was not read"),
+        ({"sentences": [WORDS], "names": [[[0, 1, "PER"]]]}, "'names' was not read"),
+        ({"text": TEXT, "entities": [{"text": "Oslo", "type": "LOC", "a": 12, "b": 16}]}, "['a', 'b'] were not read"),
+    ],
+)
+def test_keys_that_are_not_understood_are_named(record, seen, caplog):
+    list(read([record]))
+    assert seen in caplog.text
+
+
+def test_a_spans_string_under_another_key_shows_wrong_offsets():
+    records = [{"text": "去北京吧", "entities": [{"start_idx": 1, "end_idx": 2, "type": "LOC", "entity": "北京"}]}]
+    with pytest.raises(InputError, match="Give --ends inclusive"):
+        list(read(records))
+    assert found(read(records, ends="inclusive")) == [("北京", "LOC")]
+    with pytest.raises(InputError, match="says 'Oslo' where the text has 'left'"):
+        list(read([{"text": TEXT, "privacy_mask": [{"start": 7, "end": 11, "label": "LOC", "value": "Oslo"}]}]))
+    synonym = {"start": 0, "end": 3, "entity": "pet", "value": "cats"}
+    assert found(read([{"text": "cat or cats", "entities": [synonym]}])) == [("cat", "pet")]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"instruction": "Find places.", "input": TEXT, "output": '{"LOC": ["Oslo"]}'},
+        {"input": TEXT, "output": {"entities": {"LOC": ["Oslo"]}}},
+        {"input": TEXT, "output": "Zoë Ek left <LOC>Oslo</LOC>"},
+        {"text": TEXT, "extractions": [{"extraction_class": "LOC", "extraction_text": "Oslo", "char_interval": None}]},
+        {"text": TEXT, "denotations": [{"span": {"begin": 12, "end": 16}, "obj": "LOC"}]},
+        {"classes": ["LOC"], "annotations": [None, [TEXT, {"entities": TRIPLES[1:]}]]},
+        {"rasa_nlu_data": {"common_examples": [], "entity_examples": [{"text": TEXT, "entities": TRIPLES[1:]}]}},
+        {
+            "text": TEXT,
+            "q.responses": [[{"start": 12, "end": 16, "label": "LOC"}], []],
+            "q.responses.users": ["a", "b"],
+            "q.responses.status": ["submitted", "discarded"],
+            "q.suggestion": OLD,
+        },
+    ],
+)
+def test_other_tools_records(record):
+    [document] = read([record])
+    assert (document.text, found([document])) == (TEXT, ZOE[1:])
+
+
+def test_labels_that_were_not_asked_for_are_not_annotated():
+    def conversation(label, answer):
+        said = [f"Text: {TEXT}", "Yes.", f"What describes {label} in the text?", answer]
+        return {"conversations": [{"value": each} for each in said]}
+
+    task = {"instruction": json.dumps({"schema": ["LOC", "ORG"], "input": TEXT}), "output": '{"LOC": ["Oslo"]}'}
+    documents = list(read([conversation("PER", '["Zoë Ek"]'), conversation("ORG", "[]"), task]))
+    assert [document.annotated_labels for document in documents] == [("PER",), ("ORG",), ("LOC", "ORG")]
+    assert (found(documents), check_documents(documents).problems) == (ZOE, [])

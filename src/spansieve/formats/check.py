@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from spansieve.core.document import Document, Entity, Range
@@ -155,9 +155,11 @@ def _overlaps(segments: Segments) -> Iterator[Problem]:
 
 
 def _conflicts(document: Document, first: Document) -> Iterator[Problem]:
-    if first is not document and {astuple(e)[:4] for e in first.entities} != {
-        astuple(e)[:4] for e in document.entities
-    }:
+    def entities(of: Document, other: Document) -> set[tuple[int, int, str]]:
+        labels = other.annotated_labels
+        return {(e.start, e.end, e.label) for e in of.entities if labels is None or e.label in labels}
+
+    if first is not document and entities(first, document) != entities(document, first):
         message = (
             f"the text {quote(document.text)} is also at {first.place()}, with other entities. "
             "If each annotator has a record of their own, choose one with --annotator."

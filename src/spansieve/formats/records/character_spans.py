@@ -12,7 +12,7 @@ from spansieve.formats.records.annotators import agreed_marks
 from spansieve.formats.records.fields import Record, as_integer, as_list, as_text, find_key, pick, rest
 from spansieve.formats.records.marked_strings import read_marked
 from spansieve.formats.records.native import RANGE_KEYS
-from spansieve.formats.records.span_keys import SPAN_KEYS, note_unread_keys, span_key
+from spansieve.formats.records.span_keys import note_unread_keys, span_key
 from spansieve.formats.records.spans import decoded, marks_of
 
 _TEXT_KEYS = ("text", "content", "data", "sentence", "document", "body", "full_text", "source_text", "utt")
@@ -59,8 +59,7 @@ def read_offsets(record: Record, line: int, context: ReadContext, units: str | N
         if annotator is not None and marks is not None:  # these tools write a record for each annotator
             marks = agreed_marks({str(annotator): marks}, line, context)
         if not marks:
-            unread = {k: v for k, v in record.items() if k != spans and (spans is None or k in SPAN_KEYS)}
-            note_unread_keys(unread, text, line, context)
+            note_unread_keys(record, spans, text, line, context)
         if "Comments" in record or (spans in ("label", "labels") and "id" in record):
             context.why_unlabelled = "doccano exports every text for each member, labelled or not"
     if marks is None:

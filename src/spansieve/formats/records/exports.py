@@ -1,12 +1,10 @@
-"""The exports of Argilla, Azure, BioC, Comprehend and Ground Truth, and UniversalNER's conversations.
+"""The exports of Argilla, Azure, BioC, Comprehend and Ground Truth.
 
 Each keeps its texts and spans deep in the record, and is turned into plain records of `text` and `entities`.
 """
 
-import re
 from collections.abc import Iterator, Mapping
-from itertools import accumulate, pairwise
-from typing import Any
+from itertools import accumulate, zip_longest
 
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
@@ -16,10 +14,10 @@ from spansieve.formats.common.offsets import Mark
 from spansieve.formats.markup.signs import REWRITE
 from spansieve.formats.records.annotators import agreed_marks
 from spansieve.formats.records.character_spans import only_text_key, read_offsets
-from spansieve.formats.records.fields import Record, as_integer, as_record, as_records, as_text, is_list, pick
-from spansieve.formats.records.spans import decoded, parse_mark
+from spansieve.formats.records.fields import Record, as_integer, as_list, as_record, as_records, as_text, is_list, pick
+from spansieve.formats.records.spans import parse_mark
 
-_QUESTION = re.compile(r"What describes (.+) in the text\?")
+_BIOC_LABELS = ("type", "entityType", "entity_type", "label")
 
 
 def is_argilla(record: Record, context: ReadContext) -> bool:
@@ -44,6 +42,26 @@ def read_argilla(record: Record, line: int, context: ReadContext) -> Iterator[Do
         context.note("left_out", place, f"record {quote(id)} has no submitted spans, so it is left out.")
     elif (agreed := [] if context.texts_only else agreed_marks(by_annotator, line, context)) is not None:
         yield Document(text, place_marks(text, agreed, context, id), id=id, source=context.name, lines=(line,))
+
+
+def is_argilla_row(record: Record, context: ReadContext) -> bool:
+    return not context.texts_only and any(str(key).endswith(".responses.users") for key in record)
+
+
+def read_argilla_row(record: Record, line: int, context: ReadContext) -> Iterator[Document]:
+    """Read the flat form that Argilla gives to `datasets`, where each question has lists with an item a user."""
+    responses = {}
+    for question in [key.removesuffix(".responses") for key in map(str, record) if key.endswith(".responses")]:
+        keys = {"value": "responses", "user_id": "responses.users", "status": "responses.status"}
+        lists = {
+            name: as_list(record.get(f"{question}.{key}"), quote(f"{question}.{key}"), context.place(line))
+            for name, key in keys.items()
+        }
+        responses[question] = [dict(zip(lists, values, strict=True)) for values in zip_longest(*lists.values())]
+    fields = {
+        key: value for key, value in record.items() if "." not in str(key) and key not in ("status", "_server_id")
+    }
+    return read_argilla({"id": record.get("id"), "fields": fields, "responses": responses}, line, context)
 
 
 def is_azure(record: Record, context: ReadContext) -> bool:
@@ -100,7 +118,7 @@ def _bioc_spans(annotation: Record, offset: int, place: str, context: ReadContex
         outcome = "is discontinuous, and became its covering span" if ranges else "has no location, and is left out"
         context.note("discontinuous_entity" if ranges else "left_out", place, f"{quote(quoted)} {outcome}.")
     if ranges:
-        label = as_record(annotation.get("infons"), "an annotation's 'infons'", place).get("type")
+        label = pick(as_record(annotation.get("infons"), "an annotation's 'infons'", place), *_BIOC_LABELS)
         span = {"start": min(ranges)[0], "end": max(end for _, end in ranges), "label": label}
         yield span | ({"text": quoted} if len(ranges) == 1 else {})
 
@@ -156,24 +174,3 @@ def read_ground_truth(record: Record, line: int, context: ReadContext) -> Iterat
         yield from read_offsets({"text": record["source"], **spans}, line, context)
     else:
         context.note("left_out", place, "no labelling job gave this text entities or none, so it is left out.")
-
-
-def is_conversation(record: Record, context: ReadContext) -> bool:
-    return is_list(pick(record, "conversations", "messages"))
-
-
-def read_conversation(record: Record, line: int, context: ReadContext) -> Iterator[Document]:
-    """Read UniversalNER's shape: the text, and then a question and a list of strings for each label."""
-    place = context.place(line)
-    turns = as_records(pick(record, "conversations", "messages"), "the conversation", place)
-    said = [as_text(pick(turn, "value", "content"), "a turn of the conversation", place) for turn in turns]
-    answers: dict[str, Any] = {
-        found[1]: answer for question, answer in pairwise(said) if (found := _QUESTION.fullmatch(question.strip()))
-    }
-    if not said or not said[0].startswith("Text: ") or not answers:
-        raise InputError(
-            f"{place}: this is a conversation, but not UniversalNER's, which starts 'Text: '; it has "
-            f"{quote(said)}. Take the text and the answer out of it: {REWRITE}."
-        )
-    by_label = {label: decoded(answer) for label, answer in answers.items()}
-    return read_offsets({"id": record.get("id"), "text": said[0][6:], "entities": by_label}, line, context)

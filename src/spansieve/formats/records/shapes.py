@@ -7,7 +7,7 @@ from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
 from spansieve.formats.common.context import ReadContext
 from spansieve.formats.markup.signs import REWRITE
-from spansieve.formats.records import character_spans, exports, label_studio, spacy_json, tokens
+from spansieve.formats.records import character_spans, exports, label_studio, prompts, spacy_json, tokens
 from spansieve.formats.records.fields import Record, is_list
 from spansieve.formats.records.span_keys import without_old_predictions
 
@@ -21,6 +21,7 @@ class RecordShape(NamedTuple):
 # The first shape that a record has is the one that it is read as.
 SHAPES = [
     RecordShape(label_studio.is_task, label_studio.read_task),
+    RecordShape(exports.is_argilla_row, exports.read_argilla_row),
     RecordShape(spacy_json.has_paragraphs, spacy_json.read_paragraphs),
     RecordShape(tokens.has_sentences, tokens.read_sentences),
     RecordShape(tokens.has_words, tokens.read_words),
@@ -31,20 +32,12 @@ SHAPES = [
     RecordShape(exports.is_bioc, exports.read_bioc),
     RecordShape(exports.is_comprehend, exports.read_comprehend),
     RecordShape(exports.is_ground_truth, exports.read_ground_truth),
-    RecordShape(exports.is_conversation, exports.read_conversation),
+    RecordShape(prompts.is_conversation, prompts.read_conversation),
+    RecordShape(prompts.is_instruction, prompts.read_instruction),
 ]
 
-_WRAPPER_KEYS = (
-    "annotations",
-    "data",
-    "documents",
-    "examples",
-    "records",
-    "rows",
-    "tasks",
-    "common_examples",
-    "PubTator3",
-)
+_WRAPPER_KEYS = ("annotations", "data", "documents", "examples", "records", "rows", "tasks", "PubTator3")
+_RASA_KEYS = ("common_examples", "entity_examples")
 
 
 def read_records(values: Iterable[tuple[int, Any]], context: ReadContext) -> Iterator[Document]:
@@ -66,10 +59,10 @@ def _read_record(value: Any, line: int, context: ReadContext) -> Iterator[Docume
     for shape in SHAPES:
         if shape.matches(record, context):
             return shape.read(record, line, context)
-    if isinstance(record.get("rasa_nlu_data"), Mapping):
-        record = record["rasa_nlu_data"]
-    if (key := _wrapper_key(record)) is not None:
-        return read_records(((line, inner) for inner in record[key]), context)
+    if (wrapped := _wrapped(record)) is not None:
+        if None in wrapped:
+            context.note("left_out", context.place(line), f"null records are left out: {wrapped.count(None):,}.")
+        return read_records(((line, inner) for inner in wrapped if inner is not None), context)
     wanted = context.options.text_column or context.options.word_column or "text"
     raise InputError(
         f"{context.place(line)}: the record has no {quote(wanted)}; its keys are {quote(list(record), 200)}. "
@@ -101,7 +94,10 @@ def _as_record(value: Any, place: str) -> Record:
     raise InputError(f'{place}: the record is {quote(value)}. Give an object, such as {{"text": "Ada moved."}}.')
 
 
-def _wrapper_key(record: Record) -> str | None:
-    """The key of the records in an export such as {"classes": […], "annotations": […]}."""
-    keys = [key for key, value in record.items() if key in _WRAPPER_KEYS and isinstance(value, list)]
-    return keys[0] if len(keys) == 1 else None
+def _wrapped(record: Record) -> list[Any] | None:
+    """The records in an export such as {"classes": […], "annotations": […]}."""
+    rasa = inner if isinstance(inner := record.get("rasa_nlu_data"), Mapping) else record
+    if lists := [rasa[key] for key in _RASA_KEYS if isinstance(rasa.get(key), list)]:
+        return [example for examples in lists for example in examples]
+    lists = [record[key] for key in _WRAPPER_KEYS if isinstance(record.get(key), list)]
+    return lists[0] if len(lists) == 1 else None

@@ -17,10 +17,17 @@ from spansieve.formats.records.spans import decoded, marks_of, parse_mark
 SPAN_KEYS = ("entities", "spans", "label", "labels", "annotations", "ents", "entity_mentions", "mentions", "ner")
 TAG_KEYS = ("ner_tags", "ner", "ner_labels", "ner_tags_str", "bio_tags", "labels", "tags", "label", "tag", "entities")
 # These have other uses too, so they count only where they do hold entities.
-_RARER_KEYS = ("annotation", "entity", "privacy_mask", "entity_list", "named_entities", "tokens")
+_RARER_KEYS = (
+    *("annotation", "entity", "privacy_mask", "entity_list", "named_entities", "extractions", "denotations"),
+    "tokens",
+)
 _MARKED_KEYS = ("annot_utt", "sentence_annotation")
 # What doccano, Prodigy and Label Studio add to a record that has been through them.
 _TOOL_KEYS = ("Comments", "_input_hash", "annotation_id")
+_RIVAL_KEYS = tuple(
+    key for key in dict.fromkeys(SPAN_KEYS + TAG_KEYS + _RARER_KEYS + _MARKED_KEYS) if key != "entities"
+)
+_NOT_ENTITIES = (*RANGE_KEYS, "id", "tokens", "sents", "Comments", "annotated_labels", "forced_entities")
 
 
 @dataclass
@@ -29,9 +36,16 @@ class _Keys(Evidence):
 
     preferred: set[str] = field(default_factory=set)
     noted: set[str] = field(default_factory=set)
+    has_span_key: bool = False
+    others: dict[str, None] = field(default_factory=dict)  # a set that keeps its order
 
     def conclude(self, context: ReadContext) -> None:
-        pass
+        if self.others and not (self.has_span_key or self.noted):
+            message = (
+                f"no entities were found, and the keys {quote(list(self.others), 200)} were not read. "
+                f"If they give entities, {REWRITE}."
+            )
+            context.note("unread_key", context.name, message)
 
 
 def without_old_predictions(record: Record, line: int, context: ReadContext) -> Record:
@@ -40,17 +54,21 @@ def without_old_predictions(record: Record, line: int, context: ReadContext) -> 
     `predict` writes `entities`, with scores, and passes other keys through; an annotation tool passes `entities`
     through, and writes its own key. So as gold the other key wins, and as predictions `entities` does.
     """
-    entities = record.get("entities")
-    if context.texts_only or context.as_predictions or context.options.tag_column or not is_list(entities):
+    if context.texts_only or context.as_predictions or context.options.tag_column or "entities" not in record:
         return record
-    if not all(isinstance(entity, Mapping) and entity.get("score") is not None for entity in entities):
+    if not is_list(entities := record["entities"] or []):
         return record
     seen = context.evidence(_Keys).preferred
+    if not all(isinstance(entity, Mapping) and entity.get("score") is not None for entity in entities):
+        seen.add("entities")
+        return record
+    if not entities and "entities" in seen:
+        return record  # people filled this key in earlier records, so an empty one is their answer too
     is_exported = any(key in record for key in _TOOL_KEYS)
-    keys = [key for key in dict.fromkeys((*SPAN_KEYS[1:], *TAG_KEYS[:-1], "annotation")) if key in record]
-    filled = [key for key in keys if _has_offsets_or_tags(record[key], context)]
-    # An empty `entities` may be a person's answer too, unless the record is numbered as tools do.
-    rivals = [key for key in filled if entities or is_exported or "id" in record or key in seen]
+    keys = [key for key in _RIVAL_KEYS if key in record]
+    # An empty `entities` may be a person's answer too. Without a sign of a tool it stands, and the other key is named.
+    has_sign = entities or is_exported or "id" in record
+    rivals = [key for key in keys if (has_sign or key in seen) and _is_filled(key, record, context)]
     if entities and not rivals:  # the annotator may have removed them all
         rivals = [key for key in keys if record[key] == [] and (is_exported or key in seen)]
         rivals += ["spans"] if "_input_hash" in record and "answer" in record else []
@@ -66,7 +84,16 @@ def without_old_predictions(record: Record, line: int, context: ReadContext) -> 
     return {key: value for key, value in record.items() if key != "entities"}
 
 
+def _is_filled(key: str, record: Record, context: ReadContext) -> bool:
+    value, text = record[key], record.get("text")
+    if key in _MARKED_KEYS:
+        return isinstance(value, str)
+    return _has_offsets_or_tags(value, context) or (isinstance(text, str) and bool(_trial(value, text, context)))
+
+
 def _has_offsets_or_tags(value: Any, context: ReadContext) -> bool:
+    if isinstance(value, str) and len(tags := value.split()) > 1:
+        return all(map(parse_tag, tags))
     if not is_list(value) or not value:
         return False
     if all(isinstance(tag, str) and parse_tag(tag) for tag in value):
@@ -80,6 +107,12 @@ def _has_offsets_or_tags(value: Any, context: ReadContext) -> bool:
 
 def span_key(record: Record, text: str, context: ReadContext) -> str | None:
     """The key of the spans. Keys other than `entities` can hold something else, such as the class of the text."""
+    key = _find_span_key(record, text, context)
+    context.evidence(_Keys).has_span_key |= key is not None
+    return key
+
+
+def _find_span_key(record: Record, text: str, context: ReadContext) -> str | None:
     if given := context.options.tag_column:
         if (key := find_key(record, [given])) is None:
             context.note_once("unread_key", context.name, f"some records lack {quote(given)}, and have no entities.")
@@ -118,21 +151,26 @@ def _trial(value: Any, text: str, context: ReadContext) -> list[Mark] | None:
         return None
 
 
-def note_unread_keys(record: Record, text: str, line: int, context: ReadContext) -> None:
-    """Note, once each, the keys that may hold entities. `record` has only the keys that gave none."""
-    noted = context.evidence(_Keys).noted
+def note_unread_keys(record: Record, spans: str | None, text: str, line: int, context: ReadContext) -> None:
+    """Note, once each, the keys that may hold entities, in a record whose key `spans` gave none."""
+    keys = context.evidence(_Keys)
     for key, given in record.items():
-        if key in noted or key in (*RANGE_KEYS, "tokens", "sents", "Comments"):
+        if key in keys.noted or key == spans or key in _NOT_ENTITIES:
             continue
+        if given != text and given not in (None, "", [], {}) and len(keys.others) < 100:
+            keys.others[key] = None
         value = decoded(given)
+        is_evident = _has_offsets_or_tags(value, context)
+        if spans and not is_evident and key not in SPAN_KEYS:
+            continue
         is_readable = has_marks(value) if isinstance(value, str) else bool(_trial(value, text, context))
-        if is_readable and (not isinstance(value, Mapping) or key != "meta"):
+        if is_evident or (is_readable and (not isinstance(value, Mapping) or key != "meta")):
             remedy = "If it holds the entities, give it as --tag-column."
         elif _may_be_annotation(value, text):
             remedy = f"It has {quote(value)}. If that gives entities, {REWRITE}."
         else:
             continue
-        noted.add(key)
+        keys.noted.add(key)
         context.note("unread_key", context.place(line), f"{quote(key)} was not read. {remedy}")
 
 

@@ -24,14 +24,14 @@ _END_KEYS = (
     *("end", "end_offset", "end_char", "char_end", "end_idx", "end_index"),
     *("end_position", "end_pos", "endOffset", "endPos", "endIndex"),
 )
-_RANGE_KEYS = ("span", "offsets", "offset", "pos", "position", "char_span")
+_RANGE_KEYS = ("span", "offsets", "offset", "pos", "position", "char_span", "char_interval")
 _LABEL_KEYS = (
     *("label", "type", "entity_type", "labels", "tag", "entity_group", "entityLabel", "entity_label", "entityType"),
-    *("entity", "category", "types", "class"),
+    *("entity", "category", "types", "class", "label_type", "extraction_class", "obj"),
 )
 _STRING_KEYS = (
     *("text", "value", "entity_value", "entity_text", "entity_name", "mention", "name", "word", "span", "phrase"),
-    *("surface", "string", "entity"),
+    *("surface", "string", "entity", "extraction_text"),
 )
 
 
@@ -47,9 +47,10 @@ def marks_of(value: Any, text: str, line: int, context: ReadContext) -> list[Mar
         elif own := _phrases(span, line, context):
             phrases += own
         else:
-            marks = (
-                _dataturks_marks(details, line, context) if "points" in details else [parse_mark(span, line, context)]
-            )
+            if "points" in details:
+                marks = _dataturks_marks(details, line, context)
+            else:
+                marks = [_with_quotation(parse_mark(span, line, context), details, text)]
             by_annotator.setdefault(str(details.get("user", "")), []).extend(marks)
     if spans and isinstance(spans[0], Mapping) and "points" in spans[0]:
         by_annotator = {name: without_misfits(text, marks, context) for name, marks in by_annotator.items()}
@@ -81,6 +82,21 @@ def parse_mark(span: Any, line: int, context: ReadContext) -> Mark:
     )
 
 
+def _with_quotation(mark: Mark, span: Record, text: str) -> Mark:
+    """Have a mark checked against a string that may also be a normal form, if that shows the offsets to be off."""
+    # Rasa's `value` is a synonym, and a `name` may be that of a linked record.
+    if mark.quoted is not None or span.get("entity") == mark.label:
+        return mark
+    found = text[mark.start : mark.end].casefold()
+    for key, string in span.items():
+        if key in _STRING_KEYS and isinstance(string, str) and string != mark.label and string.casefold() != found:
+            is_longer = len(string) == mark.end - mark.start + 1
+            is_moved = key != "name" and (is_longer or len(string) == mark.end - mark.start) and string in text
+            if is_moved or (is_longer and text.startswith(string, mark.start)):
+                return mark._replace(quoted=string)
+    return mark
+
+
 def as_rows(spans: Any, place: str) -> list[Any]:
     """The spans of a record. `datasets` stores a list of objects as an object of lists."""
     columns = list(spans.values()) if isinstance(spans, Mapping) else []
@@ -103,6 +119,8 @@ def _range(span: Record) -> tuple[Any, Any]:
     start, end = pick(span, *_START_KEYS), pick(span, *_END_KEYS)
     if start is not None and end is not None:
         return start, end
+    if inner := next((span[key] for key in _RANGE_KEYS if isinstance(span.get(key), Mapping)), None):
+        return pick(inner, *_START_KEYS), pick(inner, *_END_KEYS)
     offset, length = span.get("offset", start), span.get("length")
     if type(offset) is int and type(length) is int:
         return offset, offset + length
@@ -116,7 +134,7 @@ def _is_pair(value: Any) -> bool:
 
 def _listed(value: Any, text: str, line: int, context: ReadContext) -> Iterator[Any]:
     """The spans of a value, each with its own label."""
-    if isinstance(value, Mapping) and is_list(value.get("entities")):
+    if isinstance(value, Mapping) and isinstance(value.get("entities"), list | tuple | Mapping):
         value = value["entities"]
     if not isinstance(value, Mapping) or _has_columns(value):
         spans = as_rows(value, context.place(line))
@@ -168,6 +186,12 @@ def _phrases(span: Any, line: int, context: ReadContext) -> list[Phrase]:
     labels = pick({key: value for key, value in span.items() if key != string_key}, *_LABEL_KEYS)
     if string_key is None or labels is None:
         return []
+    if len(numbers := [key for key, value in span.items() if type(value) is int]) > 1:
+        message = (
+            f"{quote(numbers)} were not read, so a string counts wherever it is in its text. "
+            'If they are offsets, name them "start" and "end".'
+        )
+        context.note_once("unread_offsets", context.place(line), message)
     return [
         Phrase(str(span[string_key]), parse_label(label, line, context))
         for label in (labels if is_list(labels) else [labels])

@@ -71,14 +71,20 @@ def read_words(record: Record, line: int, context: ReadContext) -> Iterator[Docu
 
 
 def _note_unread_lists(record: Record, place: str, context: ReadContext) -> None:
-    keys = [key for key, value in record.items() if key not in (*RANGE_KEYS, "sents") and is_list(value) and value]
+    keys = [key for key, value in record.items() if key not in (*RANGE_KEYS, "sents") and _is_nested(value)]
     if keys:
-        message = f"{', '.join(map(quote, keys))} was not read. If it holds the entities, give it as --tag-column."
+        message = f"{', '.join(map(quote, keys))} was not read. If it has tags or spans, give it as --tag-column."
         context.note_once("unread_key", place, message)
 
 
+def _is_nested(value: Any) -> bool:
+    """Whether a value is a list that is not empty, or an object with one."""
+    return any(is_list(each) and each for each in (value.values() if isinstance(value, Mapping) else [value]))
+
+
 def has_spaced_tags(record: Record, context: ReadContext) -> bool:
-    return not context.texts_only and "entities" not in record and _spaced_tags_key(record, context) is not None
+    is_wanted = "entities" not in record or bool(context.options.tag_column)
+    return not context.texts_only and is_wanted and _spaced_tags_key(record, context) is not None
 
 
 def read_spaced_tags(record: Record, line: int, context: ReadContext) -> Iterator[Document]:
@@ -100,6 +106,8 @@ def read_sentences(record: Record, line: int, context: ReadContext) -> Iterator[
     if not context.texts_only:
         words = [word for sentence in sentences for word in sentence.words]
         listed, start = as_list(record.get(key), quote(key), place), 0
+        if key not in record:
+            _note_unread_lists(rest(record, {"sentences"}), place, context)
         if listed and len(listed) != len(sentences):
             raise InputError(
                 f"{place}: {quote(key)} has {len(listed)} lists for {len(sentences)} sentences. Give one each."
