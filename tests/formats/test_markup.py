@@ -113,6 +113,11 @@ def test_rasas_markdown_and_json(tmp_path):
         "<p>Ada <em class='x'>left</em>.</p>",
         "Dear [NAME], your order [ID] costs 5 EUR/PER PERSON.\n",
         "<config><person>Ada</person><location>Oslo</location></config>",
+        '<p align="center">Tool</p>\nPress <kbd>A</kbd>, <kbd>B</kbd> or <kbd>C</kbd>.\n',
+        '<svg><stop offset="0"/><text>Hi <tspan>there</tspan></text></svg>',
+        "# Contents\n- [Install](install)\n- [Usage](usage)\n- [More usage](usage)\n",
+        "[INFO starting up] ok\n[INFO loaded] ok\n[Chorus: Ada] la la\n",
+        "int f() {\n a[i](x);\n b[j](x);\n c[k](x);\n}\n",
     ],
 )
 def test_prose_with_brackets_stays_plain_text(tmp_path, prose):
@@ -127,6 +132,12 @@ def test_prose_with_brackets_stays_plain_text(tmp_path, prose):
         ("play <song>Help</song>\nplay <song>Rain</song> now\n", "<song>", 2),
         ("Ada/PER left Oslo/LOC today\n", "Ada/PER", None),
         ("[[Ada|PER]] left [[Oslo|LOC]] today\n", "Ada|PER", None),
+        ("{{who:Ada}} left {{where:Oslo}} today\n", "{{who:Ada}}", None),
+        ("<Ada:PS> left <Oslo:LC> today\n", "<Ada:PS>", None),
+        ("Ada/name left/O today/O\n", "left/O", None),
+        ("we go to oslo\tO O O B-city go\nfly on to old lima now\tO O O B-city I-city O go\n", "B-city", None),
+        ('DATA = [("Ada", {"entities": [(0, 3, "A")]}), ("Bo", {"entities": [(0, 2, "A")]})]', "entities", None),
+        ("<d><entity><span>0,3</span><type>name</type></entity></d>", "<entity>", None),
         ('<d><s text="Ada left"><entity charOffset="0-2" type="PER"/></s></d>', "<entity>", None),
     ],
 )
@@ -141,6 +152,18 @@ def test_marks_that_no_reader_took_are_named_with_a_way_on(tmp_path, content, se
     else:
         assert found(read(save(tmp_path, advice[2], "b"))) == [("Ada", "PER")]
     assert [d.text for d in read(path, format="text")] == [d.text for d in read_texts(path)] == [content]
+
+
+def test_a_mark_or_two_are_named_in_the_warning(tmp_path, caplog):
+    path = save(tmp_path, "It rained all day.\nSo it goes.\n" * 6 + 'Then <ENAMEX TYPE="PER">Ada</ENAMEX> left.\n')
+    assert found(read(path)) == []
+    assert "Line 13 has the elements ['<ENAMEX>']. If those give entities, give --format xml." in caplog.text
+    assert found(read(path, format="xml")) == [("Ada", "PER")]
+
+
+def test_a_broken_mark_of_rasa_is_named(tmp_path, caplog):
+    assert found(read(save(tmp_path, "## intent:go\n- to [Oslo] (city)\n"))) == []
+    assert ":2: 'to [Oslo] (city)' has brackets that mark no entity" in caplog.text
 
 
 WORD = st.text("aZé北😀&\"'.", min_size=1, max_size=4)

@@ -118,7 +118,10 @@ def _kind(path: Path, context: ReadContext) -> str:
             if detect(stream, context) != PLAIN_TEXT:
                 return "data"
             refuse_binary(stream)
-            return "data" if context.texts_only or signs_of_annotation(stream.head()) else "plain"
+            if context.texts_only:
+                return "data"
+            signs = signs_of_annotation(stream.head())
+            return "data" if signs and signs.is_sure else "plain"
     except NotTextError:
         return "binary"
     except InputError:

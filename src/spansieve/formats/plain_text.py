@@ -8,7 +8,7 @@ from spansieve.formats.common.context import ReadContext
 from spansieve.formats.common.encoding import not_text
 from spansieve.formats.common.format import Reader
 from spansieve.formats.common.stream import InputStream
-from spansieve.formats.markup.signs import signs_of_annotation
+from spansieve.formats.markup.signs import Signs, signs_of_annotation
 from spansieve.formats.records.json import JSON_SUFFIXES
 
 
@@ -34,18 +34,24 @@ def read_plain(stream: InputStream, context: ReadContext) -> Iterator[Document]:
     if is_fallback:
         if not text.strip():
             return
-        _refuse_annotated(text, context)
-        message = "no annotation was found, so the file was read as plain text. If that is wrong, give --format."
+        signs = _refuse_annotated(text, context)
+        message = "no annotation was found, so the file was read as plain text. " + (
+            f"Line {signs.line} has {signs.seen}. If those give entities, {signs.remedy}."
+            if signs
+            else "If that is wrong, give --format."
+        )
         context.note("plain_text", stream.name, message)
     yield Document(text, source=stream.name, lines=(1,))
 
 
-def _refuse_annotated(text: str, context: ReadContext) -> None:
-    if signs := signs_of_annotation(text):
+def _refuse_annotated(text: str, context: ReadContext) -> Signs | None:
+    """Refuse a text with sure signs of annotation, and give those that are doubtful."""
+    if (signs := signs_of_annotation(text)) and signs.is_sure:
         raise InputError(
             f"{context.place(signs.line)}: this seems to be annotated, with {signs.seen}. "
             f"To read the entities, {signs.remedy}. If it is plain text, give --format text."
         )
+    return signs
 
 
 READER = Reader(read_plain, wants_lines)

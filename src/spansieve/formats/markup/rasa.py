@@ -15,6 +15,7 @@ from spansieve.formats.markup.brackets import strip_brackets
 _NLU = re.compile(r"^[\"']?nlu[\"']? *:", re.MULTILINE)
 _ITEM = re.compile(r"^[ \t]*+(?:- ++)?[\"']?(?:intent|synonym|regex|lookup)[\"']? *:", re.MULTILINE)
 _HEADING = re.compile(r"^## *(intent|synonym|regex|lookup):(.*)", re.MULTILINE)
+_BROKEN_MARK = re.compile(r"\] *[({]")
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 
 
@@ -36,6 +37,9 @@ def read_rasa(stream: InputStream, context: ReadContext) -> Iterator[Document]:
     is_markdown = _HEADING.search(content) and not _NLU.search(content)
     for line, intent, example in (_markdown_examples if is_markdown else _yaml_examples)(content, context):
         text, marks = strip_brackets(example, line, context, only_rasa=True)
+        if _BROKEN_MARK.search(text) and not context.texts_only:
+            message = f"{quote(example)} has brackets that mark no entity. Write [Oslo](LOC), with nothing between."
+            context.note("unread_markup", context.place(line), message)
         entities = make_entities(text, marks, context)
         yield Document(text, entities, extra={"intent": intent}, source=context.name, lines=(line,))
 
