@@ -135,7 +135,11 @@ def test_prose_with_brackets_stays_plain_text(tmp_path, prose):
         ("{{who:Ada}} left {{where:Oslo}} today\n", "{{who:Ada}}", None),
         ("<Ada:PS> left <Oslo:LC> today\n", "<Ada:PS>", None),
         ("Ada/name left/O today/O\n", "left/O", None),
-        ("we go to oslo\tO O O B-city go\nfly on to old lima now\tO O O B-city I-city O go\n", "B-city", None),
+        (
+            "BOS fly to oslo EOS\tO O O B-city go\nBOS to new york now EOS\tO O B-city I-city O go\n",
+            "B-city",
+            None,
+        ),
         ('DATA = [("Ada", {"entities": [(0, 3, "A")]}), ("Bo", {"entities": [(0, 2, "A")]})]', "entities", None),
         ("<d><entity><span>0,3</span><type>name</type></entity></d>", "<entity>", None),
         ('<d><s text="Ada left"><entity charOffset="0-2" type="PER"/></s></d>', "<entity>", None),
