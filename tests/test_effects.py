@@ -260,8 +260,9 @@ def test_word_evidence_is_a_tagger_that_speaks_before_the_span_scores_have_learn
 
 def test_only_word_shapes_show_the_case_of_a_word_that_the_encoder_does_not_know(one_update):
     shaped, plain = one_update(word_shape=True), one_update(word_shape=False)
-    assert scores(shaped, "Ωμέγα") != pytest.approx(scores(shaped, "ωμέγα"), rel=1e-3)
-    assert scores(plain, "Ωμέγα") == pytest.approx(scores(plain, "ωμέγα"), rel=1e-5)
+    name, word = "We met Ωμέγα", "We met ωμέγα"  # with a capital in both, so that neither is recased
+    assert scores(shaped, name) != pytest.approx(scores(shaped, word), rel=1e-3)
+    assert scores(plain, name) == pytest.approx(scores(plain, word), rel=1e-5)
 
 
 def test_the_hidden_layer_has_the_size_asked_for(one_update):
