@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 import spansieve
 from spansieve.cli.main import app
-from spansieve.options import deployment, prediction, reading, spec, training
+from spansieve.options import deployment, prediction, pretraining, reading, spec, training
 from spansieve.training.job import make_job
 from tests import tiny
 
@@ -23,6 +23,7 @@ HARDWARE, PREDICT, READ = prediction.HardwareOptions, prediction.PredictOptions,
         (prediction.HardwareKeywords, [HARDWARE]),
         (prediction.PredictKeywords, [PREDICT]),
         (training.TrainKeywords, [spec.ModelOptions, training.Recipe, training.TrainOptions, HARDWARE, READ]),
+        (pretraining.PretrainKeywords, [pretraining.PretrainOptions, HARDWARE]),
         (deployment.ExportKeywords, [deployment.ExportOptions, READ]),
         (deployment.CorpusKeywords, [deployment.CorpusOptions, HARDWARE, PREDICT]),
     ],

@@ -1,6 +1,7 @@
 """The public functions. Input is checked first, and torch is imported only when it is about to be used."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Unpack
 
@@ -11,6 +12,7 @@ from spansieve.formats import Data
 from spansieve.inference.recognizer import Recognizer
 from spansieve.models.loading import load_model
 from spansieve.options.prediction import HardwareKeywords, HardwareOptions
+from spansieve.options.pretraining import PretrainKeywords
 from spansieve.options.reading import ReadKeywords
 from spansieve.options.training import FAST_ENCODER, TrainKeywords
 from spansieve.storage.hub import ModelTags, Source, name_of
@@ -19,7 +21,7 @@ from spansieve.training.inputs import protect_inputs
 from spansieve.training.job import TrainJob, opened_job
 from spansieve.training.start import start
 
-__all__ = ["Recognizer", "distill", "load", "read", "score", "train"]
+__all__ = ["Recognizer", "distill", "load", "pretrain", "read", "score", "train"]
 
 
 def load(
@@ -43,7 +45,8 @@ def train(
 ) -> Recognizer:
     """Train a model into the folder `out`, and return it.
 
-    `train` and `dev` are whatever `read` takes. The options are those of `spansieve train --help`, with underscores;
+    `train` and `dev` are whatever `read` takes, a list of files included.
+    The options are those of `spansieve train --help`, with underscores;
     they take precedence over the TOML file `config`.
     """
     with opened_job(Path(out), None if config is None else Path(config), options) as job:
@@ -75,6 +78,25 @@ def distill(
         protect_inputs(job, [*texts, gold, dev, config], source)
         distillation.distill(job, source, texts, gold, dev)
         return _result(job)
+
+
+def pretrain(
+    *corpora: Data,
+    out: Location,
+    partial: Sequence[Data] = (),
+    exclude: Sequence[Data] = (),
+    **options: Unpack[PretrainKeywords],
+) -> Path:
+    """Make a starter in the folder `out`, for `train(..., starter=out)`, and return that folder.
+
+    Each corpus is whatever `read` takes, and has types of its own. Those in `partial` label only some of the types
+    that occur in them. No sentence that is in one of `exclude` is learnt from.
+    """
+    from spansieve.training.pretrain_job import pretrain
+
+    partial, exclude = ([each] if isinstance(each, str | os.PathLike) else each for each in (partial, exclude))
+    pretrain(corpora, partial, exclude, Path(out), options)
+    return Path(out)
 
 
 def read(source: Data, **options: Unpack[ReadKeywords]) -> Iterator[Document]:

@@ -8,6 +8,7 @@ import torch
 
 from spansieve.inference.decoders import make_decoder
 from spansieve.models.heads import head_class
+from spansieve.models.heads.boundaries import BoundaryEvidence
 from spansieve.models.heads.evidence import WordEvidence
 from spansieve.models.spans import representation_class
 from spansieve.models.spans.endpoints import WIDTH_SIZE
@@ -141,3 +142,13 @@ def test_null_spans_are_weighted():
     assert loss(head, words, annotation([(1, 3, 2)]), null_weight=0.25).item() == pytest.approx(
         -(logs[1, 1, 2] + nulls / 4).item()
     )
+
+
+def test_boundary_evidence_adds_shared_tags_and_the_type_of_the_mean_vector():
+    layer, words = BoundaryEvidence(D, C - 1, K, nested=False), torch.randn(1, N, D)
+    tags, spans = layer(words)
+    for start, prefixes in product(range(N - K + 1), ["S", "BE", "BIE"]):
+        boundary = sum(tags[0, start + offset, 0, "OBIES".index(prefix)] for offset, prefix in enumerate(prefixes))
+        types = layer.types(words[0, start : start + len(prefixes)].mean(0)).log_softmax(-1)
+        torch.testing.assert_close(spans[0, start, len(prefixes) - 1, 1:], boundary + types)
+    torch.testing.assert_close(spans[0, : N - K + 1].logsumexp(-1), torch.zeros(N - K + 1, K))

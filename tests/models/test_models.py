@@ -11,6 +11,7 @@ VARIANTS = [
     *({"model": model, "span": span} for model in MODELS if model != "crf" for span in SPANS),
     *({"model": model, "word_evidence": False, "hidden_size": 0} for model in MODELS),
     {"model": "semi-crf", "free_null": True},
+    {"evidence": "tags"},
     {"global_loss": False},
     {"transitions": False},
     {"span_selection": True},

@@ -3,9 +3,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import spansieve
 from spansieve import Document, Entity, InputError
+from spansieve.cli.main import app
 from spansieve.models.encoders.transformer import TransformerEncoder
 from spansieve.options.training import Recipe
 from spansieve.storage.config import read_config
@@ -94,7 +96,7 @@ def test_a_frozen_encoder_reads_each_sentence_once_and_stays_as_it_was(train, en
         TransformerEncoder, "forward", lambda self, *batch: rows.append(len(batch[0])) or forward(self, *batch)
     )
     train(freeze_encoder=True, epochs=4)
-    assert sum(rows) == len(tiny.MARKED)
+    assert sum(rows) == len(tiny.MARKED) + 3  # and each label's name
     saved = read_model(tmp_path / "model").weights
     assert all(
         np.array_equal(saved[f"encoder.{k}"], v)
@@ -215,3 +217,14 @@ def test_dev_labels_from_the_old_model_are_marked_as_such(train, trained, tmp_pa
     train(people * 3, dev=people if has_dev else None, init=trained(), holdout=0.5, quiet=False)
     for text in (capsys.readouterr().err, (tmp_path / "model" / "README.md").read_text()):
         assert "LOC, ORG are model-labelled" in text and "agreement with the old model" in text
+
+
+def test_several_files_in_other_formats_and_names_train_one_model(encoder, tmp_path):
+    documents = [tiny.document(marked.replace("PER", "Person")) for marked in tiny.MARKED[:5]] + tiny.corpus()[5:]
+    files = tmp_path / "first.conll", tmp_path / "second.jsonl"
+    spansieve.write(documents[:5], files[0], keep_text=True)
+    spansieve.write(documents[5:], files[1])
+    flags = ["--out", tmp_path / "model", "--encoder", encoder, "--epochs=1", "--holdout=0", "--rename=Person=PER"]
+    CliRunner().invoke(app, list(map(str, ["train", *files, *flags])), catch_exceptions=False)
+    config = read_config(tmp_path / "model")
+    assert config.labels == ("LOC", "ORG", "PER") and config.training["entities"] == 17

@@ -13,6 +13,7 @@ from spansieve.cli.export import export
 from spansieve.cli.help import GroupedHelp
 from spansieve.cli.predict import predict
 from spansieve.cli.predict_corpus import predict_corpus
+from spansieve.cli.pretrain import pretrain
 from spansieve.cli.process import printing, show_warnings
 from spansieve.cli.push import push
 from spansieve.cli.score import score
@@ -22,7 +23,21 @@ from spansieve.cli.train import train
 from spansieve.core.errors import InputError, SpansieveError
 from spansieve.core.escaping import for_terminal
 
-COMMANDS = [train, predict, evaluate, score, check, convert, export, distill, serve, predict_corpus, push, study]
+COMMANDS = [
+    train,
+    predict,
+    evaluate,
+    score,
+    check,
+    convert,
+    export,
+    distill,
+    pretrain,
+    serve,
+    predict_corpus,
+    push,
+    study,
+]
 _INTERRUPTED = 130  # typer's exit code after Ctrl-C
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)

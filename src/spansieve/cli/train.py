@@ -19,7 +19,9 @@ ConfigFlag = Annotated[Path | None, typer.Option(help="A TOML file of options. F
 @with_flags("options", ModelOptions, "Model")
 @with_flags("options", Recipe, "Recipe")
 def train(
-    data: Annotated[str, typer.Argument(metavar="TRAIN", help="Labelled data, in any supported format.")],
+    data: Annotated[
+        list[str], typer.Argument(metavar="TRAIN", help="Labelled files or folders, in any mix of formats.")
+    ],
     out: Annotated[Path, typer.Option(help="The folder for the model.")],
     dev: DevFlag = None,
     config: ConfigFlag = None,
@@ -29,4 +31,4 @@ def train(
     """Train a model."""
     from spansieve import api
 
-    api.train(data, dev, out=out, config=config, **options)
+    api.train(data[0] if len(data) == 1 else list(map(Path, data)), dev, out=out, config=config, **options)

@@ -14,7 +14,7 @@ from spansieve.options.prediction import PredictOptions
 from spansieve.text.windows import PASSAGE_WORDS
 
 _SCORE_TOLERANCE = 0.01
-_SURE = 0.9
+_SURE, _SURE_MARGINAL = 0.9, 0.99
 _MOST_SURE_LOST = 0.05
 
 
@@ -63,16 +63,18 @@ def check_int8(original: LoadedModel, export: LoadedModel, dev: Sequence[Documen
                 f"Export without --int8, or raise {flag('tolerance')}."
             )
         return report
+    # A cautious calibration may give no entity such a score, and the check would then pass anything.
+    sure = min(_SURE, float(original.config.calibration.apply(_SURE_MARGINAL)))
     kept = [
         position(entity) in map(position, after.entities)
         for before, after in zip(expected, found, strict=True)
         for entity in before.entities
-        if (entity.score or 0) >= _SURE
+        if (entity.score or 0) >= sure
     ]
     if kept.count(False) > max(1, _MOST_SURE_LOST * len(kept)):
         raise SpansieveError(
             f"{report} On sample text, int8 loses {kept.count(False)} of the {len(kept)} entities that score at least "
-            f"{_SURE}, and the limit is {_MOST_SURE_LOST:.0%}. Nothing was written. "
+            f"{sure:.2g}, and the limit is {_MOST_SURE_LOST:.0%}. Nothing was written. "
             "Give --dev to judge it on your data."
         )
     return report

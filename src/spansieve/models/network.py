@@ -41,9 +41,13 @@ class Network(nn.Module):
     def forward(self, batch: Batch) -> Outputs:
         return self.score_words(self.word_vectors(batch), torch.from_numpy(batch.features).to(self.hardware.device))
 
-    def score_words(self, words: Tensor, features: Tensor) -> Outputs:
+    def with_features(self, words: Tensor, features: Tensor) -> Tensor:
         for column, vectors in enumerate(self.features.values()):
             words = words + vectors(features[..., column])
+        return words
+
+    def score_words(self, words: Tensor, features: Tensor) -> Outputs:
+        words = self.with_features(words, features)
         with torch.autocast(self.hardware.device.type, enabled=False):
             outputs: Outputs = self.head(self.dropout(words))
         return outputs

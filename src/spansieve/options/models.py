@@ -18,7 +18,7 @@ class ModelKind:
         return "max_width" in self.settings
 
 
-_SPAN = ("span", "max_width", "hidden_size", "word_evidence")
+_SPAN = ("span", "max_width", "hidden_size", "word_evidence", "evidence")
 _FILTER = (*_SPAN, "nested", "null_weight")
 _PATH = ("global_loss", "span_selection", "transitions")
 

@@ -24,6 +24,7 @@ _SWITCHED_OFF = (
     ("nested", True, ("decoder", "global_loss", "span_selection", "transitions")),
     ("global_loss", False, ("span_selection", "transitions")),
     ("span_selection", True, ("transitions",)),
+    ("word_evidence", False, ("evidence",)),
     ("freeze_encoder", True, ("encoder_lr",)),
 )
 

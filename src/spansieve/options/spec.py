@@ -9,6 +9,7 @@ from spansieve.options.base import Options, option
 from spansieve.options.models import DECODERS, DEFAULT_ENCODER_KIND, ENCODERS, MODELS, SPANS, ModelKind
 
 MAX_WIDTH = 256
+EVIDENCE = ("boundaries", "tags")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,11 @@ class ModelOptions(Options):
     )
     hidden_size: int = option(128, "Size of the span scorer's hidden layer; 0 gives the papers' form.", at_least=0)
     word_evidence: bool = option(True, "Support the span scores with a word tagger; off gives the papers' models.")
+    evidence: str = option(
+        "boundaries",
+        "What that tagger learns: boundaries for all types and then the type, or each type's own tags.",
+        choices=EVIDENCE,
+    )
     word_shape: bool = option(True, "Show the heads each word's letter case, which an uncased encoder cannot see.")
     free_null: bool = option(False, "Let a semi-crf's null segments be wider than one word.")
     global_loss: bool = option(True, "Train the global scores; off decodes on the filter's scores.")
@@ -41,6 +47,7 @@ class ModelKeywords(TypedDict, total=False):
     max_width: int | None
     hidden_size: int | None
     word_evidence: bool | None
+    evidence: str | None
     word_shape: bool | None
     free_null: bool | None
     global_loss: bool | None
@@ -70,6 +77,7 @@ class ModelSpec:
     span_selection: bool
     context: int
     window: int
+    evidence: str = "tags"
     encoder_kind: str = DEFAULT_ENCODER_KIND
     scheme: str = "BIO"  # of the tags that a `crf` scores
     word_features: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # each extractor's kind and state
@@ -103,6 +111,7 @@ SPEC_CHOICES: dict[str, Collection[str]] = {
     "model": MODELS,
     "span": SPANS,
     "decoder": DECODERS,
+    "evidence": EVIDENCE,
     "encoder_kind": ENCODERS,
     "scheme": SCHEMES,
     "recase": ("none", "lower", "capitals", "both", "unknown"),

@@ -17,9 +17,14 @@ class Recipe(Options):
 
     encoder: str = option("FacebookAI/roberta-base", "A Hugging Face encoder or tagger, by name or folder.")
     init: str | None = option(None, "Continue from this spansieve model. The data may add new labels.")
+    starter: str = option(
+        "auto", "What the encoder has learnt of entities beforehand: a folder from `pretrain`, none, or auto."
+    )
     epochs: int | None = option(None, "Passes over the data. Default: 4 to 30, more for less data.", at_least=1)
     patience: int | None = option(
-        None, "Stop after this many epochs with no better dev F1. Default: a third of them, or 5.", at_least=1
+        None,
+        "Stop after this many epochs with no better dev F1. Default: a third of them, or 5; none on a small dev set.",
+        at_least=1,
     )
     batch_size: int = option(8, "Sentences in a batch.", at_least=1)
     accumulate: int = option(1, "Batches whose gradients make one update.", at_least=1)
@@ -33,7 +38,12 @@ class Recipe(Options):
     )
     null_weight: float = option(0.4, "Weight of null spans in the local loss (beta).", above=0, at_most=1)
     freeze_encoder: bool = option(False, "Encode each sentence once, and train only the heads.")
-    holdout: float = option(0.1, "Share of the data held out when there is no dev set.", above=0, below=1)
+    holdout: float = option(
+        0.1, "Share of the data held out when there is no dev set; 0 learns from all.", at_least=0, below=1
+    )
+    folds: int | None = option(
+        None, "Measure and calibrate by cross-validation, then learn from all the data.", at_least=2
+    )
     seed: int = option(0, "Fixes the held-out share, first weights, batch order and dropout.", at_least=0, below=2**32)
 
 
@@ -50,6 +60,7 @@ class TrainOptions(Options):
 class TrainKeywords(ModelKeywords, HardwareKeywords, ReadKeywords, total=False):
     encoder: str | os.PathLike[str] | None
     init: str | os.PathLike[str] | None
+    starter: str | os.PathLike[str] | None
     epochs: int | None
     patience: int | None
     batch_size: int | None
@@ -63,6 +74,7 @@ class TrainKeywords(ModelKeywords, HardwareKeywords, ReadKeywords, total=False):
     null_weight: float | None
     freeze_encoder: bool | None
     holdout: float | None
+    folds: int | None
     seed: int | None
     resume: bool | None
     overwrite: bool | None

@@ -8,11 +8,9 @@ from spansieve.evaluation import Evaluation
 from spansieve.storage.config import ModelConfig
 
 
-def model_card(config: ModelConfig, dev: Evaluation) -> str:
+def model_card(config: ModelConfig, dev: Evaluation | None) -> str:
     spec, facts = config.spec, config.training
     encoder = for_markdown(config.recipe["encoder"])
-    rows = [*((for_markdown(label), scores) for label, scores in dev.labels.items()), ("**All**", dev.micro)]
-    results = [[name, *(f"{100 * each:.1f}" for each in (row.precision, row.recall, row.f1))] for name, row in rows]
     values = [[f"`{name}`", for_markdown(str(value))] for name, value in config.settings.items()]
     return f"""---
 library_name: spansieve
@@ -33,20 +31,46 @@ model.predict("Your text.")
 
 ## Results
 
-It was trained on {facts["sentences"]:,} sentences with {facts["entities"]:,} entities. These exact-match scores
-are from epoch {facts["epoch"]}, on the dev set that chose that epoch, so expect somewhat lower ones on new text.
-The entities' scores are calibrated on the same set, and hold for text like it.
-{for_markdown(dev_caveat(facts))}{_distillation_note(facts)}
+It was trained on {facts["sentences"]:,} sentences with {facts["entities"]:,} entities, for {facts["epoch"]} epochs.
+{for_markdown(quality_note(config))}{_distillation_note(facts)}{_starter_note(facts)}
 
-{markdown_table(["Label", "Precision", "Recall", "F1"], results)}
-
-## Settings
+{_results(dev)}## Settings
 
 {markdown_table(["Setting", "Value"], values)}
 """
 
 
-def dev_caveat(facts: Mapping[str, Any]) -> str:
+def quality_note(config: ModelConfig) -> str:
+    """A trained model's F1, with what it rests on."""
+    facts = config.training
+    if "dev_f1" not in facts:
+        return "Nothing was held out, so it has no measured F1, and its scores have only a usual calibration."
+    low, high = (100 * edge for edge in facts["dev_f1_interval"])
+    interval = f"95% interval {low:.1f} to {high:.1f}, from {facts['dev_entities']:,} entities"
+    figure = f"F1 {100 * facts['dev_f1']:.1f} ({interval})."
+    if config.recipe["folds"]:
+        note = f"Out-of-fold {figure} It is from {config.recipe['folds']} models that each saw less of the data."
+    elif config.recipe["patience"]:
+        note = f"Dev {figure} That set also chose the epoch, so expect somewhat less on new text."
+    else:
+        note = f"Dev {figure} Those are too few to choose an epoch, so the last is kept. --folds gives a closer figure."
+    return f"{note} {_dev_caveat(facts)}".rstrip()
+
+
+def _results(dev: Evaluation | None) -> str:
+    if dev is None:
+        return ""
+    rows = [*((for_markdown(label), scores) for label, scores in dev.labels.items()), ("**All**", dev.micro)]
+    cells = [[name, *(f"{100 * each:.1f}" for each in (row.precision, row.recall, row.f1))] for name, row in rows]
+    table = markdown_table(["Label", "Precision", "Recall", "F1"], cells)
+    return f"{table}\n\nThese are exact matches. The entities' scores are calibrated for text like this.\n\n"
+
+
+def _starter_note(facts: Mapping[str, Any]) -> str:
+    return "\n\nIt began from a starter, and so has learnt from that starter's corpora too." * ("starter" in facts)
+
+
+def _dev_caveat(facts: Mapping[str, Any]) -> str:
     """What must be said beside a dev score that is not against gold labels. Empty if it is."""
     if facts.get("dev_is_teacher_labelled"):
         return "The dev set is model-labelled, so this is agreement with the teacher, not accuracy."

@@ -22,7 +22,7 @@ class TensorFile(NamedTuple):
 
 def write_tensors(path: Path, tensors: Tensors, notes: Mapping[str, Any] | None = None) -> int:
     """Write the tensors, and return their checksum."""
-    checksum = _checksum(tensors)
+    checksum = checksum_of(tensors)
     # One key, because several would be written in a different order each time.
     metadata = {"spansieve": json.dumps({"crc32": checksum, "notes": notes or {}})}
     path.touch()
@@ -43,13 +43,13 @@ def read_tensors(path: Path) -> TensorFile:
             metadata = json.loads((file.metadata() or {}).get("spansieve", "{}"))
     except SafetensorError as error:
         raise ValueError(str(error)) from error
-    checksum = _checksum(tensors)
+    checksum = checksum_of(tensors)
     if metadata and metadata["crc32"] != checksum:
         raise ValueError("its contents do not match its checksum")
     return TensorFile(tensors, metadata.get("notes", {}), checksum)
 
 
-def _checksum(tensors: Tensors) -> int:
+def checksum_of(tensors: Tensors) -> int:
     checksum = 0
     for name in sorted(tensors):
         checksum = zlib.crc32(np.ascontiguousarray(tensors[name]).data, checksum)

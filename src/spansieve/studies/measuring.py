@@ -44,7 +44,9 @@ class Measurer:
 
         # With the vectors cached, each further decoder costs only its heads.
         network.freeze_encoder(
-            self._cache.vectors_of(job.recipe, network.hardware) if job.recipe.freeze_encoder else {}
+            self._cache.vectors_of(job.recipe, network.hardware, model.config.training.get("starter"))
+            if job.recipe.freeze_encoder
+            else {}
         )
         predicted = {}
         for decoder, row in zip(run.decoders, scores, strict=True):

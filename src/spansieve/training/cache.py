@@ -20,8 +20,8 @@ class StudyCache:
     _encoder: Hashable = None
     _vectors: "dict[Passage, Tensor]" = field(default_factory=dict)
 
-    def vectors_of(self, recipe: "Recipe", hardware: "Hardware") -> "dict[Passage, Tensor]":
-        """A frozen encoder's word vectors. Only the latest encoder's are kept."""
-        if (encoder := (recipe.encoder, recipe.init, hardware)) != self._encoder:
+    def vectors_of(self, recipe: "Recipe", hardware: "Hardware", starter: int | None) -> "dict[Passage, Tensor]":
+        """A frozen encoder's word vectors. Only the latest encoder's are kept. `starter` is its checksum."""
+        if (encoder := (recipe.encoder, recipe.init, hardware, starter)) != self._encoder:
             self._encoder, self._vectors = encoder, {}
         return self._vectors

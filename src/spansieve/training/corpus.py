@@ -62,12 +62,19 @@ def labels_of(documents: Sequence[Document]) -> list[str]:
     return sorted({entity.label for document in documents for entity in document.entities})
 
 
+def parts_of(documents: Sequence[Document], splitter: Splitter) -> list[tuple[Document, int]]:
+    """The units to deal out, each with its number of sentences: documents, or runs of sentences if those are few."""
+    layouts = [lay_out(document, splitter) for document in documents]
+    longest = math.ceil(sum(len(layout.sentences) for layout in layouts) / _FEWEST_PARTS)
+    return [part for pair in zip(documents, layouts, strict=True) for part in divided(*pair, longest)]
+
+
 def hold_out(documents: Sequence[Document], splitter: Splitter, recipe: Recipe) -> Corpus:
     """Set a seeded share aside as the dev set, keeping at least one example of every label for training."""
-    layouts = [lay_out(document, splitter) for document in documents]
-    total = sum(len(layout.sentences) for layout in layouts)
-    longest = math.ceil(total / _FEWEST_PARTS)
-    parts = [part for pair in zip(documents, layouts, strict=True) for part in divided(*pair, longest)]
+    if not recipe.holdout:
+        return Corpus(documents, [])
+    parts = parts_of(documents, splitter)
+    total = sum(sentences for _, sentences in parts)
     remaining = Counter(label for part, _ in parts for label in labels_of([part]))
     order = random.Random(recipe.seed).sample(range(len(parts)), len(parts))
 
@@ -84,8 +91,8 @@ def hold_out(documents: Sequence[Document], splitter: Splitter, recipe: Recipe) 
             has_entities |= bool(labels)
     if not has_entities:
         raise InputError(
-            f"{documents[0].source or 'The training data'}: too few entities to hold some out for choosing the best "
-            "epoch. Label more text, or give --dev (the training file itself will do for a trial)."
+            f"{documents[0].source or 'The training data'}: too few entities to hold some out. "
+            "Label more text, give --dev, or learn from all of it with --holdout 0."
         )
     logger.warning(
         f"No --dev was given, so {held_sentences:,} of {total:,} sentences are held out as the dev set "

@@ -15,21 +15,25 @@ from spansieve.text.features import fit_features
 from spansieve.text.layout import Layout
 from spansieve.text.pieces import PieceTokenizer
 from spansieve.text.widths import usual_width
+from spansieve.training.assessment import ENOUGH_ENTITIES
 from spansieve.training.job import TrainJob
 
-_ENOUGH_UPDATES = 2000
+_RULES_1_UPDATES = 2000
+_UPDATES_BY_ROOT = 25  # times the square root of the sentences: 250 updates for 100, and 790 for 1,000
 _FEWEST_EPOCHS, _MOST_EPOCHS = 4, 30
 _SHORTEST_WINDOW = 96
 
 
-def resolve_recipe(recipe: Recipe, sentences: int, encoder: Encoder) -> Recipe:
-    updates = math.ceil(sentences / (recipe.batch_size * recipe.accumulate))
-    epochs = recipe.epochs or min(max(math.ceil(_ENOUGH_UPDATES / updates), _FEWEST_EPOCHS), _MOST_EPOCHS)
+def resolve_recipe(job: TrainJob, sentences: int, dev: Sequence[Document], encoder: Encoder) -> Recipe:
+    """Complete the recipe. Its `patience` stays None if dev is too small to choose an epoch: the last one is kept."""
+    recipe = job.recipe
+    per_epoch = math.ceil(sentences / (recipe.batch_size * recipe.accumulate))
+    updates = _RULES_1_UPDATES if job.rules == 1 else _UPDATES_BY_ROOT * math.sqrt(sentences)
+    epochs = recipe.epochs or min(max(math.ceil(updates / per_epoch), _FEWEST_EPOCHS), _MOST_EPOCHS)
+    can_choose = job.rules == 1 or sum(len(document.entities) for document in dev) >= ENOUGH_ENTITIES
+    patience = recipe.patience or (max(5, epochs // 3) if can_choose else None)
     return replace(
-        recipe,
-        epochs=epochs,
-        patience=recipe.patience or max(5, epochs // 3),
-        encoder_lr=recipe.encoder_lr or encoder.default_rate,
+        recipe, epochs=epochs, patience=patience if dev else None, encoder_lr=recipe.encoder_lr or encoder.default_rate
     )
 
 

@@ -41,6 +41,8 @@ def distill(job: TrainJob, teacher: Source, texts: Sequence[Any], gold: Any, dev
             f"--model is {quote(job.model.model)}, but a student learns a softmax for each span. "
             f"Use {' or '.join(students)}."
         )
+    if job.recipe.folds:
+        raise InputError("--folds would mostly measure agreement with the teacher. Give --dev instead.")
     if nothing_to_resume(job):
         return
     documents = [document for source in texts for document in formats.read_texts(source, **job.read_options)]

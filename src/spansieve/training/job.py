@@ -28,6 +28,7 @@ _FIXED_BY_INIT = (
     "span",
     "hidden_size",
     "word_evidence",
+    "evidence",
     "nested",
     "global_loss",
     "span_selection",

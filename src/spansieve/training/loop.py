@@ -2,12 +2,12 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from spansieve.core.errors import NotFiniteError
 from spansieve.storage.migrations import current_tensors
-from spansieve.training.best_model import BestModelSaver
 from spansieve.training.distributed import Distributed
 from spansieve.training.graph_size import graph_size
 from spansieve.training.optimiser import Optimiser
@@ -16,6 +16,9 @@ from spansieve.training.progress import Progress
 from spansieve.training.run_folder import RunFolder
 from spansieve.training.sampler import epoch_batches
 from spansieve.training.stops import noting_stops
+
+# Takes an epoch's number and the dev F1 from which its weights are to be kept. Gives its dev scores, if it has any.
+Saver = Callable[[int, float], dict[str, float]]
 
 
 @dataclass
@@ -31,12 +34,12 @@ class State:
 
 class Loop:
     def __init__(
-        self, setup: Setup, saver: BestModelSaver, folder: RunFolder, progress: Progress, processes: Distributed
+        self, setup: Setup, saver: Saver, folder: RunFolder, progress: Progress, processes: Distributed
     ) -> None:
         self._network, self._examples, self._saver = setup.network, setup.examples, saver
         self._folder, self._progress, self._processes = folder, progress, processes
         self._recipe = recipe = setup.recipe
-        assert recipe.epochs is not None and recipe.patience is not None
+        assert recipe.epochs is not None
         self._epochs, self._patience = recipe.epochs, recipe.patience
         self._update_size = recipe.batch_size * recipe.accumulate
         self._per_epoch = math.ceil(len(setup.examples) / self._update_size)
@@ -79,9 +82,9 @@ class Loop:
 
     def _end_epoch(self) -> None:
         state = self._state
-        best = max((line["dev_f1"] for line in state.history), default=0.0)
+        best = max((line["dev_f1"] for line in state.history), default=0.0) if self._patience else 0.0
         try:
-            scores = self._saver.evaluate(len(state.history) + 1, keep_from=best)
+            scores = self._saver(len(state.history) + 1, best)
         except NotFiniteError as error:
             raise self._diverged() from error
         seconds = round(state.seconds + time.monotonic() - self._saved_at, 1)
@@ -91,10 +94,9 @@ class Loop:
         state.epoch_loss, state.graph_sizes = 0.0, []
         if self._processes.is_main_process:
             self._folder.write_metrics(state.history)
-        mark = " (best so far, saved)" if scores["dev_f1"] >= best else ""
-        self._progress.say(
-            f"Epoch {line['epoch']}/{self._epochs}: loss {line['loss']:.3f}, dev F1 {100 * scores['dev_f1']:.1f}{mark}"
-        )
+        dev = f", dev F1 {100 * scores['dev_f1']:.1f}" if scores else ""
+        mark = " (best so far, saved)" if self._patience and scores["dev_f1"] >= best else ""
+        self._progress.say(f"Epoch {line['epoch']}/{self._epochs}: loss {line['loss']:.3f}{dev}{mark}")
         if not self._is_done():
             self._save()
         elif len(state.history) < self._epochs:
@@ -106,9 +108,9 @@ class Loop:
             state.graph_sizes.append({"updates": state.updates, **size})
 
     def _is_done(self) -> bool:
+        if len(self._state.history) >= self._epochs or self._patience is None:
+            return len(self._state.history) >= self._epochs
         scores = [line["dev_f1"] for line in self._state.history]
-        if len(scores) >= self._epochs:
-            return True
         if not any(scores):  # a model that finds nothing yet has not levelled off
             return False
         return len(scores) - 1 - scores.index(max(scores)) >= self._patience

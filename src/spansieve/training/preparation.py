@@ -25,6 +25,7 @@ from spansieve.training.cache import StudyCache
 from spansieve.training.corpus import Corpus, hold_out, labels_of
 from spansieve.training.defaults import resolve_recipe, resolve_spec
 from spansieve.training.examples import Example, make_examples
+from spansieve.training.first_weights import choose_starter, start_encoder, start_types
 from spansieve.training.job import TrainJob
 from spansieve.training.progress import Progress
 from spansieve.training.warm_start import copy_weights, dev_filled_in, with_old_predictions
@@ -44,10 +45,12 @@ def prepare(job: TrainJob, corpus: Corpus, hardware: Hardware, progress: Progres
     torch.manual_seed(job.recipe.seed)
     old = old_network = None
     if job.init is None:
-        encoder, tokenizer = _pretrained(job.recipe.encoder)
+        encoder, tokenizer = load_pretrained(job.recipe.encoder)
     else:
         old, old_network = load_trained(job.init, job.hardware)
         encoder, tokenizer = old_network.encoder, old.tokenizer
+    if starter := choose_starter(job, encoder):
+        progress.say(f"Starting from the starter for {starter.encoder}; --starter none leaves it out.")
     # A resumed run keeps its rules and sizes: an earlier release may have chosen others, and the weights fit those.
     saved = job.folder.saved_config() if job.options.resume else None
     splitter = saved.splitter if saved else _splitter(corpus, old.config.splitter if old else None, progress, cache)
@@ -55,13 +58,13 @@ def prepare(job: TrainJob, corpus: Corpus, hardware: Hardware, progress: Progres
         corpus = with_old_predictions(corpus, old)
     labels = tuple(dict.fromkeys([*(old.config.labels if old else ()), *labels_of(corpus.train)]))
     if corpus.dev is None:
-        corpus = hold_out(corpus.train, splitter, job.recipe)
+        corpus = replace(hold_out(corpus.train, splitter, job.recipe), facts=corpus.facts)
 
-    facts = {**corpus.facts, **dev_filled_in(corpus.dev or ())}
+    facts = {**({"starter": starter.checksum} if starter else {}), **corpus.facts, **dev_filled_in(corpus.dev or ())}
     recase = "none" if old and old.recase == "none" else choose_recase(corpus.train)
     layouts = [lay_out(document, splitter, tokenizer, recase) for document in corpus.train]
     sentences = sum(len(layout.sentences) for layout in layouts)
-    recipe = resolve_recipe(job.recipe, sentences, encoder)
+    recipe = resolve_recipe(job, sentences, corpus.dev or (), encoder)
     spec = resolve_spec(job, corpus.train, layouts, encoder, tokenizer, old.config.spec if old else None)
     spec = replace(spec, recase=recase)
     if saved is not None:
@@ -75,16 +78,19 @@ def prepare(job: TrainJob, corpus: Corpus, hardware: Hardware, progress: Progres
     )
     examples = make_examples(corpus.train, layouts, tokenizer, config)
     network = Network.build(encoder, config, hardware, recipe.dropout)
+    names = start_encoder(network, starter, labels, tokenizer)
+    if recipe.freeze_encoder:
+        network.freeze_encoder(cache.vectors_of(recipe, hardware, facts.get("starter")))
+        _encode_all(network, examples)
     if old_network is not None:
         copy_weights(old_network, network)
+    else:
+        start_types(network, names, examples)
     _load_kernels(network, examples[0], recipe)
-    if recipe.freeze_encoder:
-        network.freeze_encoder(cache.vectors_of(recipe, hardware))
-        _encode_all(network, examples)
     return Setup(network, config, tokenizer, recipe, examples, corpus.dev or ())
 
 
-def _pretrained(name: str) -> tuple[Encoder, PieceTokenizer]:
+def load_pretrained(name: str) -> tuple[Encoder, PieceTokenizer]:
     kind, source = split_encoder(name)
     encoder, tokenizer = encoder_class(kind).pretrained(source)
     if tokenizer.size > encoder.vocabulary_size:

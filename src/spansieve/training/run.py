@@ -4,7 +4,9 @@ from typing import Any
 
 from spansieve.core.errors import InputError, SpansieveError
 from spansieve.models.hardware import choose_hardware
-from spansieve.storage.cards import dev_caveat
+from spansieve.storage.cards import quality_note
+from spansieve.storage.config import read_config
+from spansieve.training.assessment import Assessment
 from spansieve.training.best_model import BestModelSaver
 from spansieve.training.cache import StudyCache
 from spansieve.training.corpus import Corpus
@@ -15,7 +17,9 @@ from spansieve.training.preparation import prepare
 from spansieve.training.progress import Progress, duration
 
 
-def run(job: TrainJob, corpus: Corpus, record: dict[str, Any], cache: StudyCache) -> None:
+def run(
+    job: TrainJob, corpus: Corpus, record: dict[str, Any], cache: StudyCache, out_of_fold: Assessment | None = None
+) -> None:
     out, hardware = job.folder.path, choose_hardware(job.hardware)
     with joined(hardware.device) as processes:
         progress = Progress(job.options.quiet or not processes.is_main_process)
@@ -25,24 +29,28 @@ def run(job: TrainJob, corpus: Corpus, record: dict[str, Any], cache: StudyCache
             f"Training {job.model.model} on {job.recipe.encoder} ({place}): {setup.config.training['sentences']:,} "
             f"sentences, {len(setup.config.labels)} labels, {setup.recipe.epochs} epochs."
         )
-        loop = Loop(setup, BestModelSaver(setup, record, out, processes), job.folder, progress, processes)
-        try:
-            _begin(job, record, processes)
-            history = loop.run(60 * job.options.checkpoint_minutes)
-            if processes.is_main_process:
-                job.folder.finish()
-            processes.gather(None)  # nobody loads the model before it is whole
-        except OSError as error:
-            raise SpansieveError(
-                f"Cannot write to {out}: {error}. What was saved before is whole. Make room, then add --resume."
-            ) from error
-    best = max(reversed(history), key=lambda line: line["dev_f1"])
+        saver = BestModelSaver(setup, record, out, processes, out_of_fold)
+        history = fit(job, Loop(setup, saver, job.folder, progress, processes), record, processes)
+    config = read_config(out)
     progress.say(
-        f"Done in {duration(history[-1]['seconds'])}. The model of epoch {best['epoch']}, "
-        f"with dev F1 {100 * best['dev_f1']:.1f}, is in {out}."
+        f"Done in {duration(history[-1]['seconds'])}. The model of epoch {config.training['epoch']} is in {out}."
     )
-    if caveat := dev_caveat(setup.config.training):
-        progress.say(caveat)
+    progress.say(quality_note(config))
+
+
+def fit(job: TrainJob, loop: Loop, record: dict[str, Any], processes: Distributed) -> list[dict[str, Any]]:
+    """Run the loop in the job's folder, and return its metrics."""
+    try:
+        _begin(job, record, processes)
+        history = loop.run(60 * job.options.checkpoint_minutes)
+        if processes.is_main_process:
+            job.folder.finish()
+        processes.gather(None)  # nobody loads the model before it is whole
+    except OSError as error:
+        raise SpansieveError(
+            f"Cannot write to {job.folder.path}: {error}. What was saved before is whole. Make room, then add --resume."
+        ) from error
+    return history
 
 
 def _begin(job: TrainJob, record: dict[str, Any], processes: Distributed) -> None:

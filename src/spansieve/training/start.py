@@ -1,10 +1,13 @@
 """The last checks before a run. They come before torch is imported, so that a mistake is reported at once."""
 
 import logging
+from collections.abc import Mapping
+from typing import Any
 
 from spansieve.core.errors import InputError
 from spansieve.options.models import DEFAULT_ENCODER_KIND, split_encoder
 from spansieve.storage.hub import Source
+from spansieve.storage.starter import find_starters
 from spansieve.training.cache import StudyCache
 from spansieve.training.corpus import Corpus
 from spansieve.training.job import TrainJob
@@ -13,17 +16,25 @@ logger = logging.getLogger(__name__)
 
 
 def start(job: TrainJob, corpus: Corpus, cache: StudyCache | None = None) -> None:
-    out = job.folder.path
     record = job.record(corpus.fingerprint())
-    earlier = job.folder.record() if job.options.resume else None
-    if earlier is not None and earlier["data"] not in (None, record["data"]):
-        raise InputError(f"The run in {out} was started on other data. Give the same files, or choose another --out.")
+    check_same_data(job, record)
     if nothing_to_resume(job):
         return
+    if job.recipe.folds and corpus.dev is not None:
+        raise InputError("--folds measures the model in place of a dev set. Give one of --folds and --dev.")
     check_encoder(job)
+    from spansieve.training.folds import run_with_folds
     from spansieve.training.run import run
 
-    run(job, corpus, record, cache or StudyCache())
+    (run_with_folds if job.recipe.folds else run)(job, corpus, record, cache or StudyCache())
+
+
+def check_same_data(job: TrainJob, record: Mapping[str, Any]) -> None:
+    earlier = job.folder.record() if job.options.resume else None
+    if earlier is not None and earlier["data"] not in (None, record["data"]):
+        raise InputError(
+            f"The run in {job.folder.path} was started on other data. Give the same files, or choose another --out."
+        )
 
 
 def nothing_to_resume(job: TrainJob) -> bool:
@@ -33,6 +44,7 @@ def nothing_to_resume(job: TrainJob) -> bool:
 
 
 def check_encoder(job: TrainJob) -> None:
+    find_starters(job.recipe.starter)
     kind, name = split_encoder(job.recipe.encoder)
     if job.init is None and kind == DEFAULT_ENCODER_KIND and Source(name, role="encoder").find("config.json") is None:
         raise InputError(f"The encoder {name} has no config.json. If it is a spansieve model, give it as --init.")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from torch import Tensor, nn
 
 from spansieve.models.heads.base import Head, Outputs
+from spansieve.models.heads.boundaries import BoundaryEvidence
 from spansieve.models.heads.evidence import WordEvidence
 from spansieve.models.spans import representation_class
 from spansieve.models.targets import Annotation, SpanTargets, span_targets
@@ -22,7 +23,8 @@ class SpanHead(Head):
         self.output = nn.Linear(hidden, outputs) if hidden else None
         self.evidence = None
         if spec.word_evidence:
-            self.evidence = WordEvidence(size, len(config.labels), self.max_width, spec.nested)
+            kind = BoundaryEvidence if spec.evidence == "boundaries" else WordEvidence
+            self.evidence = kind(size, len(config.labels), self.max_width, spec.nested)
             for parameter in (self.output or self.spans.output).parameters():
                 nn.init.zeros_(parameter)  # the span scores start as no correction to the evidence
 
