@@ -24,17 +24,21 @@ Train = Callable[..., Recognizer]
 Documents = Sequence[Document]
 
 
-def calibration(train: Train, data: Documents, test: Documents) -> None:
+def calibration_error(gold: Documents, predicted: Documents) -> float:
     """Expected calibration error over the predicted entities, in ten bins of equal count."""
-    predicted = list(train("default", data).annotate(test))
     pairs = sorted(
-        (entity.score, replace(entity, score=None) in gold.entities)
-        for gold, found in zip(test, predicted, strict=True)
+        (entity.score, replace(entity, score=None) in truth.entities)
+        for truth, found in zip(gold, predicted, strict=True)
         for entity in found.entities
     )
     bins = np.array_split(np.array(pairs, float), 10)
-    error = sum(len(each) * abs(each[:, 0].mean() - each[:, 1].mean()) for each in bins) / len(pairs)
-    print(f"F1 {100 * score(test, predicted).f1:.1f}; calibration error {error:.3f} over {len(pairs):,} entities")
+    return sum(len(each) * abs(each[:, 0].mean() - each[:, 1].mean()) for each in bins) / len(pairs)
+
+
+def calibration(train: Train, data: Documents, test: Documents) -> None:
+    predicted = list(train("default", data).annotate(test))
+    error, result = calibration_error(test, predicted), score(test, predicted).micro
+    print(f"F1 {100 * result.f1:.1f}; calibration error {error:.3f} over {result.predicted:,} entities")
 
 
 def nested(train: Train, data: Documents, test: Documents) -> None:
