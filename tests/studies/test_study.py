@@ -91,7 +91,7 @@ def test_frozen_runs_share_their_vectors(plan, tmp_path, monkeypatch):
 
     monkeypatch.setattr(TransformerEncoder, "forward", counting_windows)
     study(plan('freeze_encoder = true\nspan = ["endpoints", "max-pool", "conv"]'), tmp_path / "out")
-    assert sum(encoded) == len(tiny.MARKED) * (1 + 3) + 3 * 3  # once, then each run's timing and label names
+    assert sum(encoded) == len(tiny.MARKED) * (1 + 3)  # once, and once for each run's timing
 
 
 def test_the_papers_rules_drop_sentences_only_on_request(plan, caplog):

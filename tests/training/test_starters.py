@@ -43,7 +43,12 @@ def test_training_begins_with_the_starters_boundaries_and_needs_it_no_longer(tra
     train(starter=own, **UNTRAINED)
     shutil.rmtree(own)
     assert spansieve.load(tmp_path / "model").evaluate(tiny.corpus()).boundary.f1 > 0.9
-    assert train(starter="none", overwrite=True, **UNTRAINED).evaluate(tiny.corpus()).boundary.f1 < 0.3
+    spansieve.export(tmp_path / "model", out=tmp_path / "export")
+    assert spansieve.load(tmp_path / "export").evaluate(tiny.corpus()).boundary.f1 > 0.9
+    assert (
+        train(starter="none", evidence="boundaries", overwrite=True, **UNTRAINED).evaluate(tiny.corpus()).boundary.f1
+        < 0.3
+    )
 
 
 def test_auto_applies_only_to_the_very_weights_and_says_so(train, starter, encoder, tmp_path, monkeypatch, capsys):
@@ -103,3 +108,8 @@ def test_most_of_a_lower_case_corpus_gets_capitals():
     texts = [each.text for each in sentences]
     assert set(texts) == {"at the bank of peru today", "At the Bank of Peru today"}
     assert texts.count("At the Bank of Peru today") > 50
+
+
+def test_a_corpus_that_is_wholly_excluded_is_refused(encoder, corpus_file, tmp_path):
+    with pytest.raises(InputError, match=r"tiny\.jsonl: no entities are left"):
+        spansieve.pretrain(corpus_file, exclude=[corpus_file], out=tmp_path, encoder=encoder)

@@ -96,7 +96,7 @@ def test_a_frozen_encoder_reads_each_sentence_once_and_stays_as_it_was(train, en
         TransformerEncoder, "forward", lambda self, *batch: rows.append(len(batch[0])) or forward(self, *batch)
     )
     train(freeze_encoder=True, epochs=4)
-    assert sum(rows) == len(tiny.MARKED) + 3  # and each label's name
+    assert sum(rows) == len(tiny.MARKED)
     saved = read_model(tmp_path / "model").weights
     assert all(
         np.array_equal(saved[f"encoder.{k}"], v)

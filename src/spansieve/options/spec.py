@@ -25,9 +25,9 @@ class ModelOptions(Options):
     )
     hidden_size: int = option(128, "Size of the span scorer's hidden layer; 0 gives the papers' form.", at_least=0)
     word_evidence: bool = option(True, "Support the span scores with a word tagger; off gives the papers' models.")
-    evidence: str = option(
-        "boundaries",
-        "What that tagger learns: boundaries for all types and then the type, or each type's own tags.",
+    evidence: str | None = option(
+        None,
+        "That tagger's form: shared boundaries, or tags for each type. Default: boundaries with a starter, else tags.",
         choices=EVIDENCE,
     )
     word_shape: bool = option(True, "Show the heads each word's letter case, which an uncased encoder cannot see.")
@@ -87,7 +87,8 @@ class ModelSpec:
     @classmethod
     def resolved(cls, options: ModelOptions, **decided: Any) -> Self:
         """`decided` has what the options leave open, or do not cover."""
-        return cls(**{name: value for name, value in asdict(options).items() if name in cls.names()} | decided)
+        given = asdict(options) | {"evidence": options.evidence or cls.evidence}
+        return cls(**{name: value for name, value in given.items() if name in cls.names()} | decided)
 
     @classmethod
     def names(cls) -> list[str]:

@@ -16,7 +16,7 @@ from spansieve.options.training import TrainOptions
 from spansieve.storage import starter
 from spansieve.storage.config import CONFIG
 from spansieve.text.excerpts import sentences_of
-from spansieve.training.corpus import Corpus, read_labelled
+from spansieve.training.corpus import Corpus, labels_of, read_labelled
 from spansieve.training.job import opened_job
 from spansieve.training.run_folder import RECORD
 from spansieve.training.start import check_encoder, check_same_data
@@ -57,6 +57,11 @@ def pretrain(
             )
             for number, source in enumerate(sources)
         ]
+        for source, corpus in zip(sources, corpora, strict=True):
+            if not labels_of(corpus):
+                raise InputError(
+                    f"{_name(source)}: no entities are left to learn from. Exclude less, or raise --sentences."
+                )
         record = job.record(
             f"{Corpus([each for corpus in corpora for each in corpus], None).fingerprint()}/{options.rank}"
         )
