@@ -87,7 +87,7 @@ class ModelSpec:
     @classmethod
     def resolved(cls, options: ModelOptions, **decided: Any) -> Self:
         """`decided` has what the options leave open, or do not cover."""
-        given = asdict(options) | {"evidence": options.evidence or cls.evidence}
+        given: dict[str, Any] = asdict(options) | {"evidence": options.evidence or cls.evidence}
         return cls(**{name: value for name, value in given.items() if name in cls.names()} | decided)
 
     @classmethod
