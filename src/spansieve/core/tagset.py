@@ -6,7 +6,7 @@ from dataclasses import dataclass
 BIO_OR_IOB1 = "BIO or IOB1"
 
 _PREFIXES = {"BIO": "BI", BIO_OR_IOB1: "BI", "BIOES": "BIES"}
-SCHEMES = tuple(_PREFIXES)
+TAGSET_SCHEMES = tuple(_PREFIXES)
 # For each set of prefixes: an entity's only, first, middle and last word, as places among its label's tags.
 _PLACES = {"BI": (0, 0, 1, 1), "BIES": (3, 0, 1, 2)}
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self, TypedDict
 
-from spansieve.core.tagset import SCHEMES
+from spansieve.core.tagset import TAGSET_SCHEMES
 from spansieve.options.base import Options, option
 from spansieve.options.models import DECODERS, DEFAULT_ENCODER_KIND, ENCODERS, MODELS, SPANS, ModelKind
 
@@ -21,7 +21,10 @@ class ModelOptions(Options):
     decoder: str = option("sum", "How a local model settles overlaps.", choices=DECODERS)
     nested: bool = option(False, "Learn and predict entities that lie inside one another.")
     max_width: int | None = option(
-        None, "The widest entity, in words. Default: the widest in the training data.", at_least=1, at_most=MAX_WIDTH
+        None,
+        "The widest entity, in words. Default: the training data's, but for rare outliers.",
+        at_least=1,
+        at_most=MAX_WIDTH,
     )
     hidden_size: int = option(128, "Size of the span scorer's hidden layer; 0 gives the papers' form.", at_least=0)
     word_evidence: bool = option(True, "Support the span scores with a word tagger; off gives the papers' models.")
@@ -114,6 +117,6 @@ SPEC_CHOICES: dict[str, Collection[str]] = {
     "decoder": DECODERS,
     "evidence": EVIDENCE,
     "encoder_kind": ENCODERS,
-    "scheme": SCHEMES,
+    "scheme": TAGSET_SCHEMES,
     "recase": ("none", "lower", "capitals", "both", "unknown"),
 }

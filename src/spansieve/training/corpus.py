@@ -6,7 +6,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +60,12 @@ def read_corpus(train: Any, dev: Any, read_options: Mapping[str, Any]) -> Corpus
 
 def labels_of(documents: Sequence[Document]) -> list[str]:
     return sorted({entity.label for document in documents for entity in document.entities})
+
+
+def for_own_labels(documents: Sequence[Document]) -> list[Document]:
+    """Mark documents as annotated only for the labels that occur in them, unless they say otherwise themselves."""
+    own = labels_of(documents)
+    return [each if each.annotated_labels is not None else replace(each, annotated_labels=own) for each in documents]
 
 
 def parts_of(documents: Sequence[Document], splitter: Splitter) -> list[tuple[Document, int]]:

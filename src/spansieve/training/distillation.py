@@ -19,7 +19,15 @@ from spansieve.storage.sources import fingerprint, is_export
 from spansieve.text.excerpts import sentences_of
 from spansieve.text.layout import lay_out
 from spansieve.text.splitter import Splitter
-from spansieve.training.corpus import Corpus, TeacherLabelled, hold_out, labels_of, read_corpus, read_labelled
+from spansieve.training.corpus import (
+    Corpus,
+    TeacherLabelled,
+    for_own_labels,
+    hold_out,
+    labels_of,
+    read_corpus,
+    read_labelled,
+)
 from spansieve.training.inputs import TEACHER_FOLDER
 from spansieve.training.job import TrainJob, check_alone
 from spansieve.training.progress import Progress
@@ -68,10 +76,7 @@ def distill(job: TrainJob, teacher: Source, texts: Sequence[Any], gold: Any, dev
         raise InputError("The teacher finds no entities in the text. Give more text, of the kind that it knows.")
     _warn_of_dev_text(teacher_labelled, labelled.dev or ())
     # Each source says nothing of the types that only the other has.
-    own = labels_of(labelled.train)
-    train = [
-        each if each.annotated_labels is not None else replace(each, annotated_labels=own) for each in labelled.train
-    ]
+    own, train = labels_of(labelled.train), for_own_labels(labelled.train)
     if train and (absent := [label for label in labels if label not in own]):
         logger.warning(f"The gold data has no {', '.join(absent)}, so only the teacher teaches those.")
     facts = {

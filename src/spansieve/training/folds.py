@@ -10,14 +10,13 @@ from typing import Any
 from spansieve import formats
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError
-from spansieve.core.files import write_text
 from spansieve.evaluation.calibration import Calibration
 from spansieve.inference.pipeline import LoadedModel
 from spansieve.models.loading import load_trained
 from spansieve.text.splitter import Splitter
 from spansieve.training.assessment import Assessment
 from spansieve.training.cache import StudyCache
-from spansieve.training.corpus import Corpus, labels_of, parts_of
+from spansieve.training.corpus import Corpus, for_own_labels, parts_of
 from spansieve.training.job import TrainJob, check_alone
 from spansieve.training.progress import Progress
 from spansieve.training.run import run
@@ -58,12 +57,11 @@ def out_of_fold(job: TrainJob, folds: Sequence[Sequence[Document]], work: Path, 
             rest = Corpus([document for fold in folds if fold is not held for document in fold], [])
             model = _trained(job, rest, work / str(number), cache)
             found = (Document(each.text, each.entities) for each in model.pipeline().annotate(held))
-            write_text(path, "".join(formats.to_line(document) + "\n" for document in found))
+            formats.write(found, path)
             shutil.rmtree(work / str(number))
         predicted += formats.read(path, format="json")
     if job.init is not None:  # the data says nothing of the labels that only the old model has
-        present = labels_of(gold)
-        gold = [each if each.annotated_labels is not None else replace(each, annotated_labels=present) for each in gold]
+        gold = for_own_labels(gold)
     return Assessment(gold, predicted)
 
 

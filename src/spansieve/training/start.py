@@ -6,6 +6,7 @@ from typing import Any
 
 from spansieve.core.errors import InputError
 from spansieve.options.models import DEFAULT_ENCODER_KIND, split_encoder
+from spansieve.storage.file_names import CHECKPOINT_CONFIG
 from spansieve.storage.hub import Source
 from spansieve.storage.starter import find_starters
 from spansieve.training.cache import StudyCache
@@ -46,5 +47,11 @@ def nothing_to_resume(job: TrainJob) -> bool:
 def check_encoder(job: TrainJob) -> None:
     find_starters(job.recipe.starter)
     kind, name = split_encoder(job.recipe.encoder)
-    if job.init is None and kind == DEFAULT_ENCODER_KIND and Source(name, role="encoder").find("config.json") is None:
-        raise InputError(f"The encoder {name} has no config.json. If it is a spansieve model, give it as --init.")
+    if (
+        job.init is None
+        and kind == DEFAULT_ENCODER_KIND
+        and Source(name, role="encoder").find(CHECKPOINT_CONFIG) is None
+    ):
+        raise InputError(
+            f"The encoder {name} has no {CHECKPOINT_CONFIG}. If it is a spansieve model, give it as --init."
+        )

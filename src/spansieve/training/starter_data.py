@@ -47,11 +47,9 @@ def _with_names_unknown(sentence: Document) -> Document:
 
 def _capitalised(sentence: Document) -> Document:
     """Give a lower-case sentence the capitals that word shapes and cased encoders would learn from."""
-    starts = {0}
+    starts, words = {0}, _words(sentence)
     for entity in sentence.entities:
-        inner = (
-            start for start, end in _words(sentence) if entity.start < start < entity.end and end - start > _SHORT_WORD
-        )
+        inner = (start for start, end in words if entity.start < start < entity.end and end - start > _SHORT_WORD)
         starts.update([entity.start], inner)
     text = "".join(_upper_at(sentence.text, starts))
     return replace(sentence, text=text, entities=[replace(e, text=text[e.start : e.end]) for e in sentence.entities])
