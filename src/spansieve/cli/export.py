@@ -25,5 +25,3 @@ def export(
 
     with tidying_on_termination():
         print(export(model, out=out, dev=dev, revision=revision, model_tags=model_tags, **options))
-    if options.get("int8"):
-        print("Under int8, a text's scores depend a little on its batch neighbours; with --look-ahead 1 they do not.")

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import onnx
 import torch
-from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
 from spansieve.core.errors import SpansieveError
+from spansieve.deploy.quantisation import quantise_matmuls
 from spansieve.models.network import Network
 from spansieve.storage.export_folder import LARGE_WEIGHTS
 
@@ -59,18 +59,8 @@ def write_graph(network: Network, path: Path) -> None:
 def quantise(source: Path, path: Path) -> None:
     """Turn the encoder's weight matrices into int8. The heads and the embeddings stay float32."""
     graph = onnx.load(source)
-    del graph.graph.value_info[:]  # the quantiser infers shapes itself, and stops at any that it sees differently
-    with _quietly():
-        quantize_dynamic(
-            graph,
-            path,
-            op_types_to_quantize=["MatMul"],
-            nodes_to_exclude=_head_nodes(graph.graph),
-            weight_type=QuantType.QInt8,
-            per_channel=True,
-            reduce_range=True,  # 7-bit weights: without VNNI, sums of 8-bit products overflow and F1 falls to nothing
-            use_external_data_format=(source.parent / LARGE_WEIGHTS).exists(),
-        )
+    quantise_matmuls(graph, spared=_head_nodes(graph.graph))
+    onnx.save(graph, path, save_as_external_data=(source.parent / LARGE_WEIGHTS).exists(), location=LARGE_WEIGHTS)
 
 
 def _head_nodes(graph: onnx.GraphProto) -> list[str]:

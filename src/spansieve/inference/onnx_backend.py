@@ -49,7 +49,7 @@ class OnnxBackend:
         self._outputs = [each.name for each in self._session.get_outputs()]
         self._transitions = model.transitions
         self.batching = Batching(_BATCH_PIECES, model.packs)
-        self.depends_on_batch = model.int8  # one scale covers the activations of a whole batch
+        self.depends_on_batch = model.depends_on_batch
 
     def scores(self, batch: Batch, candidates_only: bool = False) -> NamedScores:
         arrays = self._session.run(None, {name: _input(batch, name) for name in self._inputs})

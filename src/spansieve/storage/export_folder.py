@@ -27,6 +27,7 @@ class ExportedModel:
     transitions: NDArray[np.floating[Any]]
     int8: bool
     packs: bool  # whether the graph keeps apart the windows that share a row
+    depends_on_batch: bool = False  # as older int8 graphs do, where one scale covers a whole batch's activations
 
 
 def write_export(model: ExportedModel) -> None:
@@ -35,6 +36,7 @@ def write_export(model: ExportedModel) -> None:
     manifest = {
         "int8": model.int8,
         "packs": model.packs,
+        "depends_on_batch": model.depends_on_batch,
         "crc32": {name: file_checksum(folder / name) for name in (GRAPH, LARGE_WEIGHTS) if (folder / name).exists()},
         "transitions": model.transitions.tolist(),
     }
@@ -49,10 +51,11 @@ def read_export(folder: Path) -> ExportedModel:
     with reporting_damage(folder / MANIFEST) as path:
         transitions = np.array(manifest["transitions"], np.float32)
         int8, packs = bool(manifest["int8"]), bool(manifest["packs"])
+        depends_on_batch = bool(manifest.get("depends_on_batch", int8))
         checksums = {name: manifest["crc32"][name] for name in {GRAPH, *manifest["crc32"]} & {GRAPH, LARGE_WEIGHTS}}
     binding.check(path, file_checksum(path))
     for name, expected in checksums.items():
         with reporting_damage(folder / name) as path:
             if file_checksum(path) != expected:
                 raise ValueError("its contents do not match its checksum")
-    return ExportedModel(folder, config, tokenizer, transitions, int8, packs)
+    return ExportedModel(folder, config, tokenizer, transitions, int8, packs, depends_on_batch)
