@@ -10,7 +10,7 @@ from torch import nn
 import spansieve
 from spansieve.models.encoders.base import Encoder
 from spansieve.models.heads.local import LocalHead
-from spansieve.options.models import ENCODERS, MODELS, ModelKind
+from spansieve.options.models import ENCODERS, MODELS, EncoderKind, ModelKind
 from spansieve.text.features import FEATURES
 from spansieve.text.features.base import WordFeature
 from spansieve.text.pieces import PieceTokenizer
@@ -62,7 +62,7 @@ def additions(monkeypatch):
         module = ModuleType(f"spansieve.models.{package}.new")
         setattr(module, kind.__name__, kind)
         monkeypatch.setitem(sys.modules, module.__name__, module)
-    monkeypatch.setitem(ENCODERS, "table", "new:Table")
+    monkeypatch.setitem(ENCODERS, "table", EncoderKind("new:Table"))
     monkeypatch.setitem(MODELS, "halved", ModelKind("new:Halved", "local", ("span", "max_width", "decoder")))
     monkeypatch.setitem(FEATURES, "known", Known)
 

@@ -47,7 +47,7 @@ def load_trained(folder: Path, options: HardwareOptions) -> tuple[LoadedModel, "
     with reporting_damage(folder):  # the spec may have been edited, and format 1 does not bind its files
         if stored.tokenizer.size > encoder.vocabulary_size or config.spec.window > encoder.limit:
             raise ValueError("its tokenizer or window is larger than its encoder")
-        network = Network.build(encoder, config, hardware)
+        network = Network.build(encoder, stored.tokenizer, config, hardware)
         network.load_state_dict({name: torch.from_numpy(array) for name, array in stored.weights.items()})
     return LoadedModel(config, stored.tokenizer, network), network
 
@@ -65,5 +65,5 @@ def _load_tagger(tagger: Tagger, options: HardwareOptions) -> LoadedModel:
     if tagger.tags.scheme == BIO_OR_IOB1 and opens_entities_with_b(tagger, encoder, tokenizer):
         tagger = replace(tagger, tags=replace(tagger.tags, scheme="BIO"))
     config = tagger.config(encoder.limit)
-    network = Network(encoder, TaggerHead(tagger, config), config, hardware)
+    network = Network(encoder, tokenizer, TaggerHead(tagger, config), config, hardware)
     return LoadedModel(config, tokenizer, network)

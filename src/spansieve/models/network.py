@@ -1,5 +1,7 @@
 """An encoder with a head: the torch back end."""
 
+from spansieve.text.pieces import PieceTokenizer
+from spansieve.text.word_codes import word_codes
 from typing import Self
 
 import torch
@@ -22,10 +24,10 @@ class Network(nn.Module):
     depends_on_batch = False
 
     def __init__(
-        self, encoder: Encoder, head: Head, config: ModelConfig, hardware: Hardware, dropout: float = 0
+        self, encoder: Encoder, tokenizer: PieceTokenizer, head: Head, config: ModelConfig, hardware: Hardware, dropout: float = 0
     ) -> None:
         super().__init__()
-        self.encoder, self.head, self.hardware = encoder, head, hardware
+        self.encoder, self.head, self.hardware, self._tokenizer = encoder, head, hardware, tokenizer
         self.batching = Batching(packs=encoder.packs)
         self.dropout = nn.Dropout(dropout)
         self.features = nn.ModuleDict(
@@ -35,8 +37,8 @@ class Network(nn.Module):
         self.to(hardware.device).eval()
 
     @classmethod
-    def build(cls, encoder: Encoder, config: ModelConfig, hardware: Hardware, dropout: float = 0) -> Self:
-        return cls(encoder, head_class(config.spec.model)(encoder.size, config), config, hardware, dropout)
+    def build(cls, encoder: Encoder, tokenizer: PieceTokenizer, config: ModelConfig, hardware: Hardware, dropout: float = 0) -> Self:
+        return cls(encoder, tokenizer, head_class(config.spec.model)(encoder.size, config), config, hardware, dropout)
 
     def forward(self, batch: Batch) -> Outputs:
         return self.score_words(self.word_vectors(batch), torch.from_numpy(batch.features).to(self.hardware.device))
@@ -64,7 +66,12 @@ class Network(nn.Module):
 
     def _encode(self, batch: Batch) -> Tensor:
         arrays = batch.pieces, batch.mask, batch.firsts
-        return self.encode(*(torch.from_numpy(array).to(self.hardware.device) for array in arrays))
+        pieces, mask, firsts = (torch.from_numpy(array).to(self.hardware.device) for array in arrays)
+        if batch.spellings:
+            codes = torch.from_numpy(word_codes(batch.spellings, self._tokenizer)).to(self.hardware.device)
+            with self.hardware.autocast():
+                pieces = nn.functional.embedding(pieces, self.encoder.words(codes))
+        return self.encode(pieces, mask, firsts)
 
     def encode(self, pieces: Tensor, mask: Tensor, firsts: Tensor) -> Tensor:
         with self.hardware.autocast():

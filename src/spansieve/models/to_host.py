@@ -3,9 +3,8 @@
 import numpy as np
 
 from spansieve.inference.decoders.base import NamedScores
-from spansieve.models.heads.base import Outputs
+from spansieve.models.heads.base import REJECTED, Outputs
 
-_REJECTED = -1e4
 
 
 def candidate_scores(outputs: Outputs) -> NamedScores:
@@ -15,7 +14,7 @@ def candidate_scores(outputs: Outputs) -> NamedScores:
     on_host = tuple(places.cpu().numpy().T)
     scores = {}
     for name, tensor in outputs.items():
-        scores[name] = array = np.full(tensor.shape, _REJECTED, np.float32)
+        scores[name] = array = np.full(tensor.shape, REJECTED, np.float32)
         array[..., 0] = 0
         array[on_host] = tensor[places.unbind(1)].cpu().numpy()
     return scores

@@ -3,7 +3,9 @@
 Classes are named, not imported, so that flags and stored models are checked without loading torch.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,24 @@ SPANS = {
     "first-token": "first_token:FirstToken",
 }
 
-# In `models.encoders`.
+
+@dataclass(frozen=True)
+class EncoderKind:
+    encoder: str  # in `models.encoders`
+    defaults: Mapping[str, Any] = field(default_factory=dict)  # of the settings, where they are its own
+    whole_words: bool = False  # whether it takes each word's spelling in place of its pieces
+    sieve: float = 0.0  # see `ModelSpec`
+
+
 DEFAULT_ENCODER_KIND = "transformer"
 ENCODERS = {
-    DEFAULT_ENCODER_KIND: "transformer:TransformerEncoder",
+    DEFAULT_ENCODER_KIND: EncoderKind("transformer:TransformerEncoder"),
+    "cnn": EncoderKind(
+        "cnn:ConvolutionalEncoder",
+        {"batch_size": 32, "head_lr": 3e-3, "weight_decay": 0.05, "clip": 5.0, "word_shape": False},
+        whole_words=True,
+        sieve=1e-3,
+    ),
 }
 
 DECODERS = ("none", "greedy", "sum", "mean")

@@ -86,6 +86,8 @@ class ModelSpec:
     word_features: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # each extractor's kind and state
     unspaced_pieces: bool = False  # whether a character of Chinese, Japanese or Thai comes with no space before it
     recase: str = "unknown"  # which text in one case is recased; if unknown, a trial of the model decides
+    sieve: float = 0.0  # the chance that the word evidence must leave a span for it to be scored
+    vote_weight: float = 0.0  # of a word's other occurrences in its document
 
     @classmethod
     def resolved(cls, options: ModelOptions, **decided: Any) -> Self:
@@ -100,6 +102,16 @@ class ModelSpec:
     @property
     def kind(self) -> ModelKind:
         return MODELS[self.model]
+
+    @property
+    def whole_words(self) -> bool:
+        return ENCODERS[self.encoder_kind].whole_words
+
+    @property
+    def can_sieve(self) -> bool:
+        """Whether the head can score some spans alone."""
+        is_flat_tagger = self.word_evidence and self.evidence == "tags" and not self.nested
+        return "null_weight" in self.kind.settings and self.span == "endpoints" and is_flat_tagger
 
     @property
     def word_shape(self) -> bool:

@@ -1,5 +1,7 @@
 """Passages as padded arrays."""
 
+from itertools import chain, count
+from typing import Any
 import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -29,30 +31,48 @@ class Batch:
     firsts: NDArray[np.int64]  # (passages, words): each word's first piece, as an index into the flattened pieces
     features: NDArray[np.int64]  # (passages, words, word features), 0 on padding
     lengths: NDArray[np.int64]  # (passages,), in words
+    spellings: Sequence[str] = ()  # for an encoder that takes whole words: each one once. `pieces` then indexes these
 
 
 def make_batch(passages: Sequence[Passage], packs: bool = False) -> Batch:
     windows = [window for passage in passages for window in passage.windows]
     sizes = [len(window.pieces) for window in windows]
-    rows = _packed_rows(sizes) if packs else [[index] for index in range(len(sizes))]
-    width = _width(rows, sizes)
-    pieces, mask = np.zeros((2, len(rows), width), np.int64)
-    start_of = {}
-    for row, members in enumerate(rows):
-        column = 0
-        for number, index in enumerate(members, 1):
-            pieces[row, column : column + sizes[index]] = windows[index].pieces
-            mask[row, column : column + sizes[index]] = number
-            start_of[index] = row * width + column
-            column += sizes[index]
+    shape, starts, numbers = _places(sizes, packs)
+    flat: list[Any] = list(chain.from_iterable([window.pieces for window in windows]))
+    spellings = list(dict.fromkeys(flat)) if isinstance(flat[0], str) else []
+    ids = map(dict(zip(spellings, count())).__getitem__, flat) if spellings else flat
+    pieces, mask = np.zeros((2, *shape), np.int64)
+    places = np.arange(len(flat)) + np.repeat(starts - np.cumsum(sizes) + sizes, sizes)
+    pieces.put(places, np.fromiter(ids, np.int64, len(flat)))
+    mask.put(places, np.repeat(numbers, sizes))
     lengths = np.array([passage.length for passage in passages], np.int64)
-    firsts = np.zeros((len(passages), lengths.max()), np.int64)
-    features = np.zeros((*firsts.shape, len(passages[0].features)), np.int64)
     is_word = np.arange(lengths.max()) < lengths[:, None]
-    firsts[is_word] = [start_of[index] + first for index, window in enumerate(windows) for first in window.firsts]
+    firsts = np.zeros(is_word.shape, np.int64)
+    within = [window.firsts for window in windows]
+    firsts[is_word] = _joined(within) + np.repeat(starts, list(map(len, within)))
+    features = np.zeros((*firsts.shape, len(passages[0].features)), np.int64)
     for column in range(features.shape[2]):
-        features[is_word, column] = [value for passage in passages for value in passage.features[column]]
-    return Batch(passages, pieces, mask, firsts, features, lengths)
+        features[is_word, column] = _joined([passage.features[column] for passage in passages])
+    return Batch(passages, pieces, mask, firsts, features, lengths, spellings)
+
+
+def _joined(parts: Sequence[Sequence[int]]) -> NDArray[np.int64]:
+    return np.fromiter(chain.from_iterable(parts), np.int64)
+
+
+def _places(sizes: Sequence[int], packs: bool) -> tuple[tuple[int, int], NDArray[np.int64], NDArray[np.int64]]:
+    """The shape of the rows, where each window starts once they are flattened, and its number within its row."""
+    starts, numbers = np.arange(len(sizes)) * max(sizes), np.ones(len(sizes), np.int64)
+    if not packs:
+        return (len(sizes), max(sizes)), starts, numbers
+    rows = _packed_rows(sizes)
+    width = _width(rows, sizes)
+    for row, members in enumerate(rows):
+        place = row * width
+        for number, index in enumerate(members, 1):
+            starts[index], numbers[index] = place, number
+            place += sizes[index]
+    return (len(rows), width), starts, numbers
 
 
 def group_by_length(passages: Sequence[Passage], batching: Batching) -> Iterator[list[int]]:
@@ -61,14 +81,14 @@ def group_by_length(passages: Sequence[Passage], batching: Batching) -> Iterator
     group: list[int] = []
     windows = used = 0
     for index in sorted(range(len(passages)), key=widths.__getitem__):
-        count, width = len(passages[index].windows), widths[index]
+        rows, width = len(passages[index].windows), widths[index]
         padding = 0 if batching.packs else windows * width - used
-        if group and (used + padding + count * width > batching.pieces or padding > _MOST_PADDING):
+        if group and (used + padding + rows * width > batching.pieces or padding > _MOST_PADDING):
             yield group
             group, windows, used = [], 0, 0
         group.append(index)
-        windows += count
-        used += count * width
+        windows += rows
+        used += rows * width
     if group:
         yield group
 
@@ -81,13 +101,13 @@ def _packed_rows(sizes: Sequence[int]) -> list[list[int]]:
         return len(rows) * width * (_ATTENTION_DOUBLES_AT + width)
 
     counts = dict.fromkeys((len(sizes), (len(sizes) + 1) // 2, sum(sizes) // max(sizes)))
-    return min((_even_rows(sizes, count) for count in counts), key=cost)
+    return min((_even_rows(sizes, rows) for rows in counts), key=cost)
 
 
-def _even_rows(sizes: Sequence[int], count: int) -> list[list[int]]:
+def _even_rows(sizes: Sequence[int], total: int) -> list[list[int]]:
     """From the longest down, each window joins the emptiest row."""
-    rows: list[list[int]] = [[] for _ in range(count)]
-    fills = [(0, row) for row in range(count)]
+    rows: list[list[int]] = [[] for _ in range(total)]
+    fills = [(0, row) for row in range(total)]
     for index in sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True):
         fill, row = fills[0]
         rows[row].append(index)

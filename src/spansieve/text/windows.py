@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate, chain
-from typing import Self
+from typing import Any, Self
 
 from spansieve.core.document import Range
 from spansieve.options.spec import ModelSpec
@@ -20,7 +20,7 @@ _MARGIN = 32
 
 @dataclass(frozen=True, slots=True)
 class Window:
-    pieces: tuple[int, ...]
+    pieces: tuple[int, ...] | tuple[str, ...]  # ids; or for an encoder that takes whole words, their spellings
     firsts: tuple[int, ...]  # the place of the first piece of each word that takes its vector from this window
 
 
@@ -51,13 +51,19 @@ class DocumentPieces:
         *,
         recase: str = "none",
         unspaced_pieces: bool = False,
+        whole_words: bool = False,
     ) -> None:
-        text, words = respelt(text, layout, tokenizer, recase)
-        by_word = tokenizer.split([text[start:end] for start, end in words], unspaced_pieces)
-        self._features = [tuple(feature.values(text, words)) for feature in features]
-        self._pieces = list(chain.from_iterable(by_word))
-        self._offsets = [0, *accumulate(map(len, by_word))]
-        self._prefix, self._suffix = tokenizer.prefix, tokenizer.suffix
+        text, ranges = respelt(text, layout, tokenizer, recase)
+        words = [text[start:end] for start, end in ranges]
+        self._features = [tuple(feature.values(text, ranges)) for feature in features]
+        self._pieces: tuple[Any, ...]
+        self._offsets: Sequence[int]
+        if whole_words:
+            self._pieces, self._offsets = tuple(words), range(len(words) + 1)
+        else:
+            by_word = tokenizer.split(words, unspaced_pieces)
+            self._pieces, self._offsets = tuple(chain.from_iterable(by_word)), [0, *accumulate(map(len, by_word))]
+        self._prefix, self._suffix = ((), ()) if whole_words else (tuple(tokenizer.prefix), tuple(tokenizer.suffix))
         self._room = window - len(self._prefix) - len(self._suffix)
         self._context = context
 
@@ -75,6 +81,7 @@ class DocumentPieces:
             features,
             recase=spec.recase,
             unspaced_pieces=spec.unspaced_pieces,
+            whole_words=spec.whole_words,
         )
 
     def passage(self, sentence: Range, words: Range) -> Passage:
@@ -91,6 +98,6 @@ class DocumentPieces:
             following = bisect_left(offsets, end if end == high else end - margin, word + 1, last)
             shift = len(self._prefix) - start
             firsts = tuple(offset + shift for offset in offsets[word:following])
-            windows.append(Window((*self._prefix, *self._pieces[start:end], *self._suffix), firsts))
+            windows.append(Window(self._prefix + self._pieces[start:end] + self._suffix, firsts))
             word = following
         return Passage(last - words[0], tuple([values[words[0] : last] for values in self._features]), tuple(windows))

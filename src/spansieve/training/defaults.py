@@ -8,7 +8,7 @@ from spansieve.core.document import Document
 from spansieve.core.errors import InputError
 from spansieve.models.encoders.base import Encoder
 from spansieve.models.spans import representation_class
-from spansieve.options.models import split_encoder
+from spansieve.options.models import ENCODERS, split_encoder
 from spansieve.options.spec import MAX_WIDTH, ModelSpec
 from spansieve.options.training import Recipe
 from spansieve.text.features import fit_features
@@ -19,8 +19,7 @@ from spansieve.training.assessment import ENOUGH_ENTITIES
 from spansieve.training.job import TrainJob
 
 _RULES_1_UPDATES = 2000
-_UPDATES_BY_ROOT = 25  # times the square root of the sentences: 250 updates for 100, and 790 for 1,000
-_FEWEST_EPOCHS, _MOST_EPOCHS = 4, 30
+_FEWEST_EPOCHS = 4
 _SHORTEST_WINDOW = 96
 
 
@@ -28,8 +27,8 @@ def resolve_recipe(job: TrainJob, sentences: int, dev: Sequence[Document], encod
     """Complete the recipe. Its `patience` stays None if dev is too small to choose an epoch: the last one is kept."""
     recipe = job.recipe
     per_epoch = math.ceil(sentences / (recipe.batch_size * recipe.accumulate))
-    updates = _RULES_1_UPDATES if job.rules == 1 else _UPDATES_BY_ROOT * math.sqrt(sentences)
-    epochs = recipe.epochs or min(max(math.ceil(updates / per_epoch), _FEWEST_EPOCHS), _MOST_EPOCHS)
+    updates = _RULES_1_UPDATES if job.rules == 1 else encoder.updates_by_root * math.sqrt(sentences)
+    epochs = recipe.epochs or min(max(math.ceil(updates / per_epoch), _FEWEST_EPOCHS), encoder.most_epochs)
     can_choose = job.rules == 1 or sum(len(document.entities) for document in dev) >= ENOUGH_ENTITIES
     patience = recipe.patience or (max(5, epochs // 3) if can_choose else None)
     return replace(
@@ -56,14 +55,16 @@ def resolve_spec(
     # An encoder does worse at positions that fine-tuning never used, so longer text is better read in windows.
     window = _longest_sentence(documents, layouts, tokenizer, unspaced_pieces) + 2 * options.context
     window = min(max(window, old.window if old else _SHORTEST_WINDOW), encoder.limit)
-    return ModelSpec.resolved(
+    kind = old.encoder_kind if old else split_encoder(job.recipe.encoder)[0]
+    spec = ModelSpec.resolved(
         options,
         max_width=options.max_width or width,
-        window=options.window or window,
-        encoder_kind=old.encoder_kind if old else split_encoder(job.recipe.encoder)[0],
+        window=options.window or (encoder.limit if ENCODERS[kind].whole_words else window),
+        encoder_kind=kind,
         word_features=old.word_features if old else fit_features(documents, options),
         unspaced_pieces=unspaced_pieces,
     )
+    return replace(spec, sieve=ENCODERS[kind].sieve) if spec.can_sieve else spec
 
 
 def _entity_widths(documents: Sequence[Document], layouts: Sequence[Layout]) -> list[int]:

@@ -1,5 +1,6 @@
 """What a caller asks of a training run, gathered from keywords, a TOML file and any earlier run."""
 
+from spansieve.options.models import ENCODERS, split_encoder
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -80,7 +81,9 @@ def make_job(out: Path, config: Path | None, keywords: Mapping[str, Any], **defa
             {name: old[name] for name in names if name in old} for names in (_FIXED_BY_INIT, _TAKEN_FROM_INIT)
         )
         settings = taken | _agreeing(settings, fixed, str(init), "Leave it out.")
-    model, recipe = split_settings(defaults | settings)
+    settings = defaults | settings
+    kind = ENCODERS[split_encoder(str(settings.get("encoder", "")))[0]]
+    model, recipe = split_settings({**kind.defaults, **settings})
     hardware = HardwareOptions(**HardwareOptions.take(values))
     job = TrainJob(folder, model, recipe, options, hardware, values, init, earlier["rules"] if earlier else RULES)
     warn_of_idle(given, job.settings)

@@ -79,7 +79,7 @@ def prepare(job: TrainJob, corpus: Corpus, hardware: Hardware, progress: Progres
         training={**facts, "sentences": sentences, "entities": sum(len(each.entities) for each in corpus.train)},
     )
     examples = make_examples(corpus.train, layouts, tokenizer, config)
-    network = Network.build(encoder, config, hardware, recipe.dropout)
+    network = Network.build(encoder, tokenizer, config, hardware, recipe.dropout)
     names = start_encoder(network, starter, labels, tokenizer)
     if recipe.freeze_encoder:
         network.freeze_encoder(cache.vectors_of(recipe, hardware, facts.get("starter")))

@@ -53,7 +53,7 @@ def make_starter(
         config = ModelConfig(labels=tuple(_own_type(*each) for each in types), spec=spec, splitter=Splitter())
         adapt(encoder, rank)
         head = PretrainingHead(encoder.size, config, names, [number for number, _ in types])
-        network = Network(encoder, head, config, hardware, job.recipe.dropout)
+        network = Network(encoder, tokenizer, head, config, hardware, job.recipe.dropout)
         setup = Setup(
             network, config, tokenizer, job.recipe, make_examples(sentences, layouts, tokenizer, config), dev=()
         )

@@ -7,5 +7,5 @@ from spansieve.options.models import ENCODERS
 
 
 def encoder_class(kind: str) -> type[Encoder]:
-    found: type[Encoder] = resolve_name(f"{__name__}.{ENCODERS[kind]}")
+    found: type[Encoder] = resolve_name(f"{__name__}.{ENCODERS[kind].encoder}")
     return found

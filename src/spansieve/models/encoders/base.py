@@ -16,6 +16,9 @@ class Encoder(nn.Module):
     packs: bool = False  # whether it keeps apart the windows that share a row
     cost: int  # depth times the square of the width, to which its arithmetic is about proportional
     default_rate: float
+    # With no --epochs, it gets this many updates times the square root of the sentences, in at most so many epochs.
+    updates_by_root, most_epochs = 25, 30
+    words: nn.Module  # only if its kind takes whole words: from `word_codes` to the vectors that stand in for pieces
 
     @classmethod
     def pretrained(cls, name: str) -> tuple[Self, PieceTokenizer]:

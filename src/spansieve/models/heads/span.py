@@ -1,10 +1,12 @@
 """What the heads that score spans share."""
 
+from spansieve.models.spans.endpoints import Endpoints
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor, nn
 
-from spansieve.models.heads.base import Head, Outputs
+from spansieve.models.heads.base import REJECTED, Head, Outputs
 from spansieve.models.heads.boundaries import BoundaryEvidence
 from spansieve.models.heads.evidence import WordEvidence
 from spansieve.models.spans import representation_class
@@ -17,6 +19,7 @@ class SpanHead(Head):
     def __init__(self, size: int, config: ModelConfig, scores_per_label: int = 1) -> None:
         super().__init__(size, config)
         self.spec = spec = config.spec
+        self._scores_per_label = scores_per_label
         self.max_width, self.label_count = spec.max_width, len(config.labels) + 1
         hidden, outputs = spec.hidden_size, self.label_count * scores_per_label
         self.spans = representation_class(spec.span)(size, self.max_width, hidden or outputs, rectify=not hidden)
@@ -29,14 +32,45 @@ class SpanHead(Head):
                 nn.init.zeros_(parameter)  # the span scores start as no correction to the evidence
 
     def forward(self, words: Tensor) -> Outputs:
-        scores = self.spans(words)
-        if self.output is not None:
-            scores = self.output(scores.relu_())
-        scores = scores.unflatten(-1, (self.label_count, -1))  # (B, N, K, C, scores per label)
+        if self.spec.sieve:
+            return self._sieved(words)
+        scores = self._scores(self.spans(words))
         if self.evidence is None:
             return self.name_scores(scores, None)
         tags, evidence = self.evidence(words)
         return self.name_scores(scores, evidence) | {"evidence": tags}
+
+    def _scores(self, projected: Tensor) -> Tensor:
+        """(…, C, scores per label)."""
+        scores = projected if self.output is None else self.output(projected.relu_())
+        return scores.reshape(*scores.shape[:-1], self.label_count, self._scores_per_label)
+
+    def _sieved(self, words: Tensor) -> Outputs:
+        """Score only the spans to which the word evidence leaves a chance. Beside a small encoder, all would cost more.
+
+        In training the others keep their evidence, so that gold which was passed over is still learnt.
+        """
+        assert self.evidence is not None
+        assert isinstance(self.spans, Endpoints)
+        tags, evidence = self.evidence(words) if self.training else (self.evidence.tag(words), None)
+        length, device = words.shape[1], words.device
+        fits = torch.arange(length, device=device)[:, None] + torch.arange(self.max_width, device=device) < length
+        is_open = self.evidence.open_spans(tags.detach(), self.spec.sieve) & fits
+        cells = is_open.flatten().nonzero()[:, 0]
+        firsts = cells // self.max_width
+        lasts = firsts + cells % self.max_width
+        scores = self._scores(self.spans.at(words, firsts, lasts))
+
+        def spread(values: Tensor, others: Tensor) -> Tensor:
+            """`values` at the open spans, among all (B, N, K)."""
+            every = others.expand(is_open.numel(), *values.shape[1:])
+            return every.index_put((cells,), values).view(*is_open.shape, *values.shape[1:])
+
+        if evidence is not None:
+            return self.name_scores(spread(scores, scores.new_zeros(())), evidence) | {"evidence": tags}
+        rejected = REJECTED * (torch.arange(self.label_count, device=device) > 0)
+        outputs = self.name_scores(scores, self.evidence.at(tags, firsts, lasts))
+        return {name: spread(values, rejected) for name, values in outputs.items()} | {"evidence": tags}
 
     def loss(self, outputs: Outputs, annotations: Sequence[Annotation], lengths: Tensor, recipe: Recipe) -> Tensor:
         targets = span_targets(annotations, self.max_width, self.transitions.device)

@@ -1,5 +1,6 @@
 """The first word, the last word and a learned width vector, concatenated."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
@@ -19,3 +20,10 @@ class Endpoints(SpanRepresentation):
         first, last, width = self.output.weight.split([size, size, WIDTH_SIZE], dim=1)
         by_width = linear(self.activation(self.widths.weight), width, self.output.bias)  # (K, outputs)
         return (linear(words, first)[:, :, None] + by_width).add_(ahead(linear(words, last), self.max_width))
+
+    def at(self, words: Tensor, firsts: Tensor, lasts: Tensor) -> Tensor:
+        """(S, outputs): what `forward` gives for some spans, from the places of their outer words among all B · N."""
+        words = words.flatten(0, 1)
+        parts = [words.index_select(0, firsts), words.index_select(0, lasts), self.widths(lasts - firsts)]
+        scores: Tensor = self.output(self.activation(torch.cat(parts, dim=1)))
+        return scores

@@ -1,0 +1,113 @@
+"""A convolutional encoder: a vector for each word from its spelling alone, under a few dilated convolutions."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import embedding, normalize, pad
+
+from spansieve.models.encoders.base import Encoder
+from spansieve.options.training import FAST_ENCODER
+from spansieve.text.pieces import PieceTokenizer
+from spansieve.text.word_codes import BUCKETS, HASHES, PIECES
+
+import os, json
+X = json.loads(os.environ.get("X", "{}"))
+_TABLE_SIZE = X.get("table", 192)
+_SHAPE = {"size": X.get("size", 128), "hidden_size": X.get("hid", 256), "hash_size": 24, "dilations": X.get("dil", [1, 2, 1, 4])}
+
+
+def _dropped(values: Tensor, share: float, shape: tuple[int, ...]) -> Tensor:
+    """Dropout with a mask of this shape. Drawing a number for every value would cost more than the convolutions."""
+    return values * ((torch.rand(shape, device=values.device) >= share) / (1 - share)).to(values.dtype)
+
+
+class WordVectors(nn.Module):
+    """Maps `word_codes` to vectors. The table of pieces is frozen, so it serves unseen words as well as seen ones."""
+
+    table: Tensor
+
+    def __init__(self, pieces: int, table_size: int, hash_size: int, hidden_size: int, size: int) -> None:
+        super().__init__()
+        self.register_buffer("table", torch.zeros(pieces, table_size, dtype=torch.float16))
+        self.hashes = nn.Parameter(0.1 * torch.randn(HASHES * BUCKETS, hash_size))
+        self.hidden = nn.Linear(3 * table_size + HASHES * hash_size + PIECES - 1, hidden_size)
+        self.output = nn.Linear(hidden_size, size)
+
+    def forward(self, codes: Tensor) -> Tensor:
+        pieces, hashes = codes.split([PIECES, HASHES], dim=1)
+        is_piece = (pieces >= 0).float()
+        first = torch.where(pieces[:, 0] >= 0, pieces[:, 0], pieces[:, -1])
+        vectors = embedding(pieces.clamp(min=0), self.table).float()
+        mean = ((is_piece / is_piece.sum(1, keepdim=True))[:, None] @ vectors)[:, 0]
+        meaning = torch.cat([embedding(first, self.table).float(), mean, vectors[:, -1]], dim=1)
+        spelling = embedding(hashes + BUCKETS * torch.arange(HASHES, device=codes.device), self.hashes)
+        if self.training:
+            # Whole words go missing, so that the context learns to speak for those that the table knows badly.
+            meaning = _dropped(_dropped(meaning, X.get("dm", 0.25), meaning.shape), X.get("dw", 0.05), (len(codes), 1))
+            spelling = _dropped(spelling, X.get("dh", 0.25), (len(codes), HASHES, 1))
+        hidden = self.hidden(torch.cat([meaning, spelling.flatten(1), is_piece[:, :-1]], dim=1)).relu()
+        result: Tensor = self.output(hidden)
+        return result
+
+
+class _Block(nn.Module):
+    """A residual convolution of kernel 3, as one matrix product, which is also what int8 can speed up."""
+
+    def __init__(self, size: int, dilation: int) -> None:
+        super().__init__()
+        self.norm, self.mix, self.dilation = nn.LayerNorm(size), nn.Linear(3 * size, size), dilation
+
+    def forward(self, words: Tensor, is_word: Tensor) -> Tensor:
+        own, step = self.norm(words) * is_word, self.dilation
+        if self.training:
+            own = _dropped(own, X.get("db", 0.15), (len(own), 1, own.shape[2]))
+        padded = pad(own, (0, 0, step, step))
+        change: Tensor = self.mix(torch.cat([padded[:, : -2 * step], own, padded[:, 2 * step :]], dim=2)).relu()
+        return words + change
+
+
+class ConvolutionalEncoder(Encoder):
+    limit = 1024
+    default_rate = X.get("lr", 3e-3)
+    updates_by_root, most_epochs = 120, 60
+
+    def __init__(self, configuration: Mapping[str, Any]) -> None:
+        super().__init__()
+        self.configuration = configuration
+        self.size, self.vocabulary_size = configuration["size"], configuration["pieces"]
+        self.words = WordVectors(**{name: value for name, value in configuration.items() if name != "dilations"})
+        self.blocks = nn.ModuleList(_Block(self.size, dilation) for dilation in configuration["dilations"])
+        self.norm = nn.LayerNorm(self.size)
+        self.cost = len(self.blocks) * self.size**2
+
+    @classmethod
+    def pretrained(cls, name: str) -> tuple[Self, PieceTokenizer]:
+        from spansieve.models.encoders.transformer import TransformerEncoder  # a trained cnn loads without it
+
+        source, tokenizer = TransformerEncoder.pretrained(name or FAST_ENCODER)
+        table = _reduced(source.model.get_input_embeddings().weight.detach())
+        encoder = cls({"pieces": table.shape[0], "table_size": table.shape[1], **_SHAPE})
+        encoder.words.table.copy_(table)
+        return encoder, tokenizer
+
+    @classmethod
+    def empty(cls, configuration: Mapping[str, Any]) -> Self:
+        return cls(configuration)
+
+    def forward(self, pieces: Tensor, mask: Tensor, firsts: Tensor) -> Tensor:
+        """In place of ids, `pieces` has each word's vector from `words`."""
+        words, is_word = pieces.float(), (mask > 0)[..., None].float()
+        for block in self.blocks:
+            words = block(words, is_word)
+        return embedding(firsts, self.norm(words).flatten(0, 1))
+
+
+def _reduced(table: Tensor) -> Tensor:
+    """The table's principal components, half whitened, with values of unit variance."""
+    table = normalize(table - table.mean(0), dim=1).double()
+    variances, axes = (each[..., -_TABLE_SIZE:] for each in torch.linalg.eigh(table.T @ table))
+    axes = axes * axes.gather(0, axes.abs().argmax(0, keepdim=True)).sign()  # libraries differ in the sign
+    reduced: Tensor = table @ axes / variances.clamp(min=1e-6 * variances[-1]) ** 0.25
+    return reduced / reduced.std()
