@@ -1,8 +1,8 @@
 """Training on little data, as a user would: no dev file, and the defaults unless flags follow `--`.
 
-python -m benchmarks.few_labels DATA --out DIR [--corpora NAME ...] [--seeds 0 1 2] [--test] -- [TRAIN FLAGS]
+python -m benchmarks.few_labels DATA --log FILE --name NAME [--corpora NAME ...] [--seeds 0 1 2] [--test] -- [FLAGS]
 
-Each finished run is a line in DIR/runs.jsonl, and is not made again. `--command` runs another installation of
+Each finished run is a line in the log, and is not made again under that name. `--command` runs another installation of
 spansieve, such as an earlier release, on the same samples.
 """
 
@@ -10,9 +10,9 @@ import argparse
 import json
 import random
 import shlex
-import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -58,8 +58,6 @@ def anonymous(*parts: list[Document]) -> list[list[Document]]:
 
 
 def measure(command: list[str], flags: list[str], train: list[Document], gold: list[Document], work: Path) -> dict:
-    shutil.rmtree(work, ignore_errors=True)
-    work.mkdir()
     spansieve.write(train, work / "train.jsonl")
     spansieve.write(gold, work / "gold.jsonl")
     began = time.monotonic()
@@ -68,7 +66,6 @@ def measure(command: list[str], flags: list[str], train: list[Document], gold: l
     subprocess.run([*command, "predict", "model", "gold.jsonl", "--out", "found.jsonl"], cwd=work, check=True)
     found = list(spansieve.read(work / "found.jsonl"))
     facts = json.loads((work / "model" / "spansieve.json").read_text())["training"]
-    shutil.rmtree(work)
     return {
         "f1": spansieve.score(gold, found).f1,
         "calibration_error": calibration_error(gold, found),
@@ -89,7 +86,8 @@ def row(corpus: str, runs: list[dict]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--log", type=Path, required=True)
+    parser.add_argument("--name", required=True, help="of the system that is measured")
     parser.add_argument("--corpora", nargs="+", choices=SIZES, default=[name for name in SIZES if name != "aqmar"])
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     parser.add_argument("--test", action="store_true", help="score the test set, not dev")
@@ -97,18 +95,18 @@ def main() -> None:
     parser.add_argument("--command", type=shlex.split, default=[sys.executable, "-m", "spansieve"])
     cut = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
     arguments, flags = parser.parse_args(sys.argv[1:cut]), sys.argv[cut + 1 :]
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    (log := arguments.out / "runs.jsonl").touch()
+    (log := arguments.log).touch()
     print("| Corpus | F1 | Calibration error | Interval holds F1 | Its width | Training, s |\n" + "|---" * 6 + "|")
     for corpus in arguments.corpora:
         runs = []
         for seed in arguments.seeds:
-            key = [corpus, seed, arguments.test, arguments.anonymous, arguments.command, flags]
+            key = [arguments.name, corpus, seed, "test" if arguments.test else "dev", arguments.anonymous, flags]
             run = next((run for run in map(json.loads, log.read_text().splitlines()) if run["key"] == key), None)
             if run is None:
                 parts = samples(arguments.data / corpus, seed, arguments.test)
                 train, gold = anonymous(*parts) if arguments.anonymous else parts
-                run = measure(arguments.command, [*flags, f"--seed={seed}"], train, gold, arguments.out / "work")
+                with tempfile.TemporaryDirectory() as work:
+                    run = measure(arguments.command, [*flags, f"--seed={seed}"], train, gold, Path(work))
                 with log.open("a") as file:
                     file.write(json.dumps({"key": key, **run}) + "\n")
             runs.append(run)

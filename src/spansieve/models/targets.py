@@ -63,12 +63,13 @@ def span_targets(annotations: Sequence[Annotation], max_width: int, device: torc
 def tag_targets(annotations: Sequence[Annotation], tags: TagSet, device: torch.device) -> Tensor:
     """(B, N, tags): the tags that each word may have. Gold must be flat."""
     allowed = np.ones((len(annotations), max(len(each.unknown) for each in annotations), tags.size), np.bool_)
-    labels = tags.labels
+    labels = np.array(tags.labels[1:])
     for row, annotation in enumerate(annotations):
-        allowed[row, : len(annotation.unknown), 1:] = annotation.unknown[:, labels[1:]]
+        allowed[row, : len(annotation.unknown), 1:] = annotation.unknown.take(labels, axis=1)
         for start, end, label in annotation.certain:
             allowed[row, start:end] = False
-            allowed[row, range(start, end), tags.tags(label, end - start)] = True
+            for word, tag in enumerate(tags.tags(label, end - start), start):
+                allowed[row, word, tag] = True
     return torch.from_numpy(allowed).to(device)
 
 

@@ -14,6 +14,7 @@ _NAME_WORD = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{L}--\p{Lu}]+|\p{N}+", 
 _SHRINKAGE = 2.0  # of the covariance towards a sphere, in units of its mean variance
 _FOLDS = 5
 _SMOOTHING = 0.05  # keeps the scores finite where the mentions separate perfectly
+_DOUBT = 0.35  # types that start sure of the training mentions leave the encoder no loss to learn from
 
 
 def plain_words(label: str) -> list[str]:
@@ -47,7 +48,7 @@ def fit_types(mentions: Tensor, types: Tensor, sentences: Tensor, names: Tensor)
             by_means[held] = mentions[held] @ _mean_directions(mentions[~held], types[~held], count).T
     frequencies = torch.bincount(types, minlength=count).add(1).log()
     votes = torch.stack([by_means, mentions @ names.T, frequencies.expand_as(by_means)], dim=-1)
-    of_means, of_names, of_frequencies = _strengths(votes, types)
+    of_means, of_names, of_frequencies = _DOUBT * _strengths(votes, types)
     weight = of_means * _mean_directions(mentions, types, count) + of_names * names
     return weight, of_frequencies * (frequencies - frequencies.mean()) - weight @ centre
 

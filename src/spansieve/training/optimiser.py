@@ -39,7 +39,8 @@ class Optimiser:
         recipe, network, processes = self._recipe, self._network, self._processes
         # Dropout follows from the seed and the update's number, so a checkpoint needs no generator state.
         torch.manual_seed(random.Random(f"{recipe.seed}/update/{number}").getrandbits(63) + processes.rank)
-        network.train()
+        if not network.training:
+            network.train()
         self._adamw.zero_grad()
         total = 0.0
         # A process with no shard works on for nothing, so that it has the same gradients to add as the others.
