@@ -58,8 +58,9 @@ def _parameter(declared: Field[Any], panel: str, default: Any) -> inspect.Parame
         help = help.partition(" Default:")[0]
     if declared.metadata["choices"]:
         help += f" One of: {', '.join(declared.metadata['choices'])}."
-    if default is True:
+    if kind is bool and default is not False:
         name += f"/--no-{name[2:]}"
+    if default is True:
         help += " On by default."
     elif default is not None and default is not False:
         help += f" Default: {default}."

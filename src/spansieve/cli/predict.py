@@ -1,9 +1,9 @@
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterable
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -13,9 +13,6 @@ from spansieve.core.errors import InputError
 from spansieve.core.guard import check_output, check_output_file
 from spansieve.options.prediction import HardwareOptions, PredictOptions
 from spansieve.options.reading import ReadOptions
-
-if TYPE_CHECKING:
-    from spansieve.api import Recognizer
 
 
 @with_flags("read_options", ReadOptions, "Reading", without=("rename", "skip_unlabelled"))
@@ -31,6 +28,10 @@ def predict(
     highlight: Annotated[
         bool | None, typer.Option(help="Show entities in the text, not as JSON Lines. Default: on a terminal.")
     ] = None,
+    workers: Annotated[
+        int | None,
+        typer.Option(min=1, help="Processes to tag in. Default: one a core for a cnn on much text, else one."),
+    ] = None,
     revision: RevisionFlag = None,
     model_tags: ModelTagsFlag = None,
     *,
@@ -40,8 +41,8 @@ def predict(
 ) -> None:
     """Find the entities in texts."""
     from spansieve import formats
+    from spansieve.deploy.tagging import Tagging
     from spansieve.inference.pipeline import look_ahead_groups
-    from spansieve.inference.recognizer import Recognizer
     from spansieve.inference.saving import journal_of, save_predictions
     from spansieve.models.loading import load_model
     from spansieve.storage.hub import Source
@@ -62,41 +63,26 @@ def predict(
     sources = [formats.read_texts(file, **read_options) for file in files]
     documents = chain(map(Document, text or ()), *sources)
     source = Source(model, revision, tags=model_tags)  # shared, so that the fingerprint is of the loaded commit
-    recognizer = Recognizer(load_model(source, HardwareOptions.of(hardware)))
+    tagging = Tagging(source, HardwareOptions.of(hardware), predict_options, readings)
+    loaded = load_model(source, tagging.hardware)
     if out is not None:
         check_output(out, model_files(source))
-
-    def tag(documents: Iterable[Document]) -> Iterable[Document]:
-        if readings is None:
-            return recognizer.annotate(documents, **predict_options)
-        return (_with_readings(recognizer, document, readings, predict_options) for document in documents)
-
-    results = tag(documents)  # lazy, but it checks the options against the model
+    results = tagging.documents(loaded, documents)  # lazy, but it checks the options against the model
+    # Readings are found for one document at a time, so on standard output each comes as soon as it can.
+    groups = look_ahead_groups(documents, 1 if readings is not None and out is None else look_ahead)
+    tag = partial(tagging.lines, loaded, workers)
     if out is not None and out.exists() and not out.is_file():  # a pipe or a device
         with out.open("wb") as file:
-            file.writelines(_lines(results))
+            file.writelines(chain.from_iterable(tag(groups)))
     elif out is not None:
         options = predict_options | {"precision": hardware.get("precision"), "readings": readings}
-        job = {"model": fingerprint(source), "options": options}
-        save_predictions(look_ahead_groups(documents, look_ahead), tag, out, job, resume)
+        save_predictions(groups, tag, out, {"model": fingerprint(source), "options": options}, resume)
     elif highlight or (highlight is None and readings is None and sys.stdout.isatty()):
-        _show(results, recognizer.labels)
+        _show(results, loaded.config.labels)
     else:
-        for line in _lines(results):
-            sys.stdout.buffer.write(line)
+        for lines in tag(groups):
+            sys.stdout.buffer.writelines(lines)
             sys.stdout.buffer.flush()
-
-
-def _with_readings(recognizer: "Recognizer", document: Document, count: int, options: dict[str, Any]) -> Document:
-    readings = recognizer.readings(document, count, **options)
-    extra = {**document.extra, "readings": [asdict(reading) for reading in readings]}
-    return replace(document, entities=readings[0].entities, extra=extra)
-
-
-def _lines(documents: Iterable[Document]) -> Iterator[bytes]:
-    from spansieve.formats import to_line
-
-    return (to_line(document).encode() + b"\n" for document in documents)
 
 
 def _show(documents: Iterable[Document], labels: tuple[str, ...]) -> None:

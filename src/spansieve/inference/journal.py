@@ -7,6 +7,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,6 +19,12 @@ from spansieve.storage.integrity import read_versioned, versioned
 
 _JOB, _RECORDS = "job.json", "records.jsonl"
 _FILES = (_JOB, _RECORDS, "lock")  # a run that an earlier release left has the last
+
+Lines = Callable[[Iterable[list[Document]]], Iterable[Iterable[bytes]]]  # from groups to each one's records
+
+
+def lines_of(documents: Iterable[Document]) -> Iterator[bytes]:
+    return (to_line(document).encode() + b"\n" for document in documents)
 
 
 class Journal:
@@ -63,24 +70,24 @@ class Journal:
                 yield
         self._remove_if_empty()
 
-    def fill(
-        self, groups: Iterable[list[Document]], work: Callable[[list[Document]], Iterable[Document]], added: str
-    ) -> None:
+    def fill(self, groups: Iterable[list[Document]], work: Lines, added: str) -> None:
         """Store each document with its entities and the key `added`, as `work` gives them.
 
         A half-done group is made again whole, so that its batches are the same.
         """
-        results, file = dict.fromkeys(("entities", added)), self._file
+        results, file, rest = dict.fromkeys(("entities", added)), self._file, iter(groups)
         stored = _whole_records(file)
-        for group in groups:
+        for group in rest:
             done = 0
             for document, record in zip(group, stored, strict=False):
                 if record | results != json.loads(to_line(document)) | results:
                     raise InputError(f"{document.place()} is not what the stopped run had there. {self._remedy}")
                 done += 1
             if done < len(group):
-                file.writelines(to_line(result).encode() + b"\n" for result in list(work(group))[done:])
-                file.flush()
+                for lines in work(chain([group], rest)):
+                    file.writelines(list(lines)[done:])
+                    file.flush()
+                    done = 0
         if next(stored, None) is not None:
             raise InputError(f"The input ends before the records that are in {self.records} do. {self._remedy}")
         os.fsync(file.fileno())

@@ -2,17 +2,20 @@
 
 import os
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from spansieve.core.errors import InputError, import_extra, quote
-from spansieve.inference.decoders.base import Floats, NamedScores
+from spansieve.inference.decoders.base import Floats, Integers, NamedScores
+from spansieve.inference.word_cache import WordCache
 from spansieve.options.prediction import HardwareOptions, usable_cores
 from spansieve.storage.export_folder import GRAPH, LARGE_WEIGHTS, ExportedModel
 from spansieve.storage.integrity import reporting_damage
 from spansieve.text.batches import Batch, Batching
 
 _BATCH_PIECES = 512  # its matrices are packed in advance, so small batches cost little, and they stay in the cache
+_BATCH_WORDS = 2048  # for an encoder that takes whole words, which is so small that each batch's overhead counts
 _SLOWER_FUSIONS = ["SkipLayerNormFusion"]  # on a CPU it takes several times as long as the two steps that it joins
 
 
@@ -29,6 +32,8 @@ def _default_threads() -> int:
 
 
 class OnnxBackend:
+    _word_cache: WordCache | None = None  # an older pickle has none
+
     def __init__(self, model: ExportedModel, options: HardwareOptions) -> None:
         if options.device not in (None, "cpu") or options.precision is not None:
             given = (
@@ -48,12 +53,22 @@ class OnnxBackend:
         self._inputs = [each.name for each in self._session.get_inputs()]
         self._outputs = [each.name for each in self._session.get_outputs()]
         self._transitions = model.transitions
-        self.batching = Batching(_BATCH_PIECES, model.packs)
+        self.batching = Batching(_BATCH_WORDS if model.config.spec.whole_words else _BATCH_PIECES, model.packs)
+        known = next((each for each in self._session.get_inputs() if each.name == "known"), None)
+        self._word_cache = None if known is None else WordCache(model.tokenizer, known.shape[1])
         self.depends_on_batch = model.depends_on_batch
 
     def scores(self, batch: Batch, candidates_only: bool = False) -> NamedScores:
-        arrays = self._session.run(None, {name: _input(batch, name) for name in self._inputs})
-        return dict(zip(self._outputs, arrays, strict=True))
+        if self._word_cache:
+            return self._word_cache.scores(batch, partial(self._run_spellings, batch))
+        return self._run(batch)
+
+    def _run_spellings(self, batch: Batch, pieces: Integers, known: Floats, codes: Integers) -> dict[str, Floats]:
+        return self._run(batch, pieces=pieces, known=known, codes=codes)
+
+    def _run(self, batch: Batch, **given: Any) -> dict[str, Floats]:
+        inputs = {name: given[name] if name in given else _input(batch, name) for name in self._inputs}
+        return dict(zip(self._outputs, self._session.run(None, inputs), strict=True))
 
     def transitions(self) -> Floats:
         return self._transitions

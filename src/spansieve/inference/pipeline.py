@@ -1,10 +1,9 @@
 """The one path from documents to entities. Every job that predicts is a function of what `Pipeline.run` yields."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import compress
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,17 +12,20 @@ from spansieve.core.errors import InputError
 from spansieve.inference.additions import with_additions
 from spansieve.inference.constraints import Constraints, Query
 from spansieve.inference.decoders import make_decoder
-from spansieve.inference.decoders.base import Decoded, Decoder, Integers, NamedScores, ScoredPassage, Spans, only_length
+from spansieve.inference.decoders.base import Spans
 from spansieve.inference.decoders.local import SpanDecoder
 from spansieve.inference.length_limit import check_length
 from spansieve.inference.letter_case import probe_recase
 from spansieve.inference.overrides import with_overrides
-from spansieve.inference.readings import Reading, best_readings, sentence_readings
-from spansieve.inference.scoring import Backend, joined, score_passages, score_sentences
+from spansieve.inference.prediction import LikelySpan, Prediction
+from spansieve.inference.readings import best_readings, sentence_readings
+from spansieve.inference.scored import DocumentState, LongSentence, ScoredBatch, Sentence
+from spansieve.inference.scoring import BATCH_SCORES, Backend, joined, score_passages, score_sentences
+from spansieve.inference.votes import vote_weight, with_votes
 from spansieve.options.prediction import PredictOptions
 from spansieve.storage.config import ModelConfig
 from spansieve.text.casing import lacks_case
-from spansieve.text.layout import Layout, lay_out
+from spansieve.text.layout import lay_out
 from spansieve.text.pieces import PieceTokenizer
 from spansieve.text.windows import PASSAGE_WORDS, DocumentPieces
 
@@ -31,25 +33,6 @@ T = TypeVar("T", Document, Query)
 
 _LOOK_AHEAD_CHARACTERS = 200_000
 _KEPT_PIPELINES = 16
-
-
-class LikelySpan(NamedTuple):
-    entity: Entity  # its score is calibrated
-    marginal: float  # the model's own probability
-
-
-@dataclass
-class Prediction:
-    """What a model makes of one document."""
-
-    document: Document  # as it was given
-    layout: Layout
-    entities: list[Entity]  # the answer, in no order
-    likely: list[LikelySpan] = field(default_factory=list)  # chosen or not; only if a floor was given
-    readings: list[Reading] = field(default_factory=list)  # best first; only if some were asked for
-
-    def annotated(self) -> Document:
-        return replace(self.document, entities=self.entities)
 
 
 @dataclass(frozen=True)
@@ -78,63 +61,6 @@ class LoadedModel:
         return probe_recase(annotate) if self.config.spec.recase == "unknown" else self.config.spec.recase
 
 
-@dataclass
-class _DocumentState:
-    prediction: Prediction
-    constraints: Constraints
-    sentence_readings: list[list[Reading]] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class _Scored:
-    """A batch of sentences, ready to be decoded."""
-
-    sentences: list[tuple[_DocumentState, int]]
-    decoder: Decoder
-    scores: NamedScores
-    lengths: Integers
-
-    def one_by_one(self) -> Iterator["_Scored"]:
-        for row, length in enumerate(self.lengths):
-            scores = {name: array[row : row + 1, :length] for name, array in self.scores.items()}
-            yield _Scored(self.sentences[row : row + 1], self.decoder, scores, self.lengths[row : row + 1])
-
-    def restricted(self) -> Iterator["_Scored"]:
-        """The batch under its sentences' constraints. One that has any comes in a batch of its own."""
-        permitted = [state.constraints.permitted(sentence) for state, sentence in self.sentences]
-        if not any(permitted):
-            yield self
-            return
-        for alone, permits in zip(self.one_by_one(), permitted, strict=True):
-            if permits is None:
-                yield alone
-            else:
-                yield _Scored(alone.sentences, *self.decoder.restrict(alone.scores, permits), alone.lengths)
-
-    def decode(self, floor: float | None, best_only: bool = False) -> Decoded:
-        return self.decoder.decode(self.scores, self.lengths, floor, best_only)
-
-
-@dataclass(frozen=True)
-class _Long:
-    """One long sentence, whose passages are scored as the decoder asks for them, and never held together."""
-
-    sentences: list[tuple[_DocumentState, int]]
-    decoder: SpanDecoder
-    passages: Callable[[], Iterator[ScoredPassage]]
-
-    def decode(self, floor: float | None, best_only: bool = False) -> Decoded:
-        return self.decoder.decode_passages(map(self._restricted, self.passages()), floor, best_only)
-
-    def _restricted(self, passage: ScoredPassage) -> ScoredPassage:
-        ((state, sentence),) = self.sentences
-        first = state.prediction.layout.sentences[sentence][0] + passage.offset
-        permits = state.constraints.permitted(sentence, (first, first + only_length(passage.scores)[0]))
-        if permits is None:
-            return passage
-        return passage._replace(scores=self.decoder.restrict(passage.scores, permits)[1])
-
-
 class Pipeline:
     """A model together with one call's options."""
 
@@ -144,6 +70,7 @@ class Pipeline:
         self._model = model
         self.config = config = with_overrides(model.config, options)
         self.decoder = make_decoder(config, model.backend.transitions())
+        self._vote_weight = vote_weight(config.spec, options.consistent)
         self._threshold_floor = None if options.threshold is None else config.calibration.floor(options.threshold)
 
     def run(self, queries: Iterable[Query], floor: float | None = None, readings: int = 0) -> Iterator[Prediction]:
@@ -151,14 +78,14 @@ class Pipeline:
 
         With `floor`, it also has every span whose marginal is at least that. With `readings`, up to so many of them.
         """
-        candidates_only = floor is None and self._threshold_floor is None and not readings
+        candidates_only = floor is None and self._threshold_floor is None and not readings and not self._vote_weight
         for group in look_ahead_groups(queries, self._options.look_ahead):
             states = [self._start(query) for query in group]
             for state in states:
                 self._check_lengths(state, readings)
             for batch in self._score(states, candidates_only, readings):
                 self._add_spans(batch, floor)
-                if readings and isinstance(batch, _Scored):
+                if readings and isinstance(batch, ScoredBatch):
                     self._add_readings(batch, readings)
             for state in states:
                 if readings:
@@ -171,10 +98,10 @@ class Pipeline:
         """Yield each document with the model's entities, under no constraints."""
         return map(Prediction.annotated, self.run(map(Query, documents)))
 
-    def _start(self, query: Query) -> _DocumentState:
+    def _start(self, query: Query) -> DocumentState:
         layout = lay_out(query.document, self.config.splitter, self._tokenizer, self._recase(query.document.text))
         constraints = Constraints(query, layout, self.config.labels, self.decoder)
-        return _DocumentState(Prediction(query.document, layout, list(constraints.forced)), constraints)
+        return DocumentState(Prediction(query.document, layout, list(constraints.forced)), constraints)
 
     def _recase(self, text: str) -> str:
         return self._model.recase if lacks_case(text, self._tokenizer) else self.config.spec.recase
@@ -183,7 +110,7 @@ class Pipeline:
         """The decoder, if it needs no more of a long sentence than its candidates."""
         return self.decoder if isinstance(self.decoder, SpanDecoder) and not readings else None
 
-    def _check_lengths(self, state: _DocumentState, readings: int) -> None:
+    def _check_lengths(self, state: DocumentState, readings: int) -> None:
         document, layout = state.prediction.document, state.prediction.layout
         for sentence, (first, last) in enumerate(layout.sentences):
             if last - first > PASSAGE_WORDS and not self._sieve(readings):
@@ -191,33 +118,49 @@ class Pipeline:
                 check_length(place, last - first, self.config, bool(constrained), bool(readings))
 
     def _score(
-        self, states: Sequence[_DocumentState], candidates_only: bool, readings: int
-    ) -> Iterator[_Scored | _Long]:
+        self, states: Sequence[DocumentState], candidates_only: bool, readings: int
+    ) -> Iterator[ScoredBatch | LongSentence]:
         """Every sentence once, with its constraints applied."""
         spec, features = self.config.spec, self.config.features.values()
-        sentences, inputs = [], []
+        short: list[Sentence] = []
+        pieces: dict[DocumentState, DocumentPieces] = {}
         for state in states:
             text, layout = state.prediction.document.text, state.prediction.layout
             own = spec if (recase := self._recase(text)) == spec.recase else replace(spec, recase=recase)
-            pieces = DocumentPieces.for_model(text, layout, self._tokenizer, own, features)
-            sentences += [(state, sentence) for sentence in range(len(layout.sentences))]
-            inputs += [(pieces, words) for words in layout.sentences]
-        is_short = [last - first <= PASSAGE_WORDS for _, (first, last) in inputs]
-        for sentence, (pieces, words), short in zip(sentences, inputs, is_short, strict=True):
-            if not short:
-                passages = partial(score_passages, self._backend, pieces, words, spec.max_width, candidates_only)
-                if sieve := self._sieve(readings):
-                    yield _Long([sentence], sieve, passages)
+            pieces[state] = DocumentPieces.for_model(text, layout, self._tokenizer, own, features)
+            for number, (first, last) in enumerate(layout.sentences):
+                if last - first <= PASSAGE_WORDS:
+                    short.append((state, number))
                 else:
-                    length = words[1] - words[0]
-                    scores = joined(passages(), length)
-                    yield from _Scored([sentence], self.decoder, scores, np.array([length])).restricted()
-        sentences, inputs = list(compress(sentences, is_short)), list(compress(inputs, is_short))
+                    yield from self._score_long((state, number), pieces[state], candidates_only, readings)
         scores_a_word = (spec.max_width if spec.kind.has_width_limit else 1) * (len(self.config.labels) + 1)
-        for indices, scores, lengths in score_sentences(self._backend, inputs, scores_a_word, candidates_only):
-            yield from _Scored([sentences[index] for index in indices], self.decoder, scores, lengths).restricted()
 
-    def _add_spans(self, batch: _Scored | _Long, floor: float | None) -> None:
+        def score(sentences: Sequence[Sentence]) -> Iterator[ScoredBatch]:
+            inputs = [(pieces[state], state.prediction.layout.sentences[number]) for state, number in sentences]
+            for indices, scores, lengths in score_sentences(self._backend, inputs, scores_a_word, candidates_only):
+                yield ScoredBatch([sentences[index] for index in indices], self.decoder, scores, lengths)
+
+        if self._vote_weight:
+            room = BATCH_SCORES // scores_a_word
+            batches = with_votes(short, score, self._vote_weight, len(self.config.labels) + 1, room)
+        else:
+            batches = score(short)
+        for batch in batches:
+            yield from batch.restricted()
+
+    def _score_long(
+        self, sentence: Sentence, pieces: DocumentPieces, candidates_only: bool, readings: int
+    ) -> Iterator[ScoredBatch | LongSentence]:
+        state, number = sentence
+        first, last = words = state.prediction.layout.sentences[number]
+        passages = partial(score_passages, self._backend, pieces, words, self.config.spec.max_width, candidates_only)
+        if sieve := self._sieve(readings):
+            yield LongSentence([sentence], sieve, passages)
+        else:
+            scores = joined(passages(), last - first)
+            yield from ScoredBatch([sentence], self.decoder, scores, np.array([last - first])).restricted()
+
+    def _add_spans(self, batch: ScoredBatch | LongSentence, floor: float | None) -> None:
         if floor is not None or self._threshold_floor is None:
             chosen, likely = batch.decode(floor)
             for prediction, entity, marginal in () if likely is None else self._entities(batch, likely):
@@ -228,8 +171,8 @@ class Pipeline:
             if (entity.score or 0) >= (self._options.threshold or 0):
                 prediction.entities.append(entity)
 
-    def _add_readings(self, batch: _Scored, count: int) -> None:
-        def entities(sentence: _Scored, spans: Spans) -> list[Entity]:
+    def _add_readings(self, batch: ScoredBatch, count: int) -> None:
+        def entities(sentence: ScoredBatch, spans: Spans) -> list[Entity]:
             return [entity for _, entity, _ in self._entities(sentence, spans)]
 
         for alone in batch.one_by_one():
@@ -238,7 +181,7 @@ class Pipeline:
                 sentence_readings(alone.decoder, alone.scores, count, partial(entities, alone))
             )
 
-    def _entities(self, batch: _Scored | _Long, spans: Spans) -> Iterator[tuple[Prediction, Entity, float]]:
+    def _entities(self, batch: ScoredBatch | LongSentence, spans: Spans) -> Iterator[tuple[Prediction, Entity, float]]:
         """The spans of the wanted labels as entities with calibrated scores, each with its marginal."""
         scores = self.config.calibration.apply(spans.marginals).tolist()
         for (row, first, last, number), score, marginal in zip(

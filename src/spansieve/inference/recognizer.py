@@ -9,7 +9,8 @@ from spansieve.core.display import Entities, EntitiesOfTexts
 from spansieve.core.document import Document, Entity, join_words
 from spansieve.core.errors import InputError, quote
 from spansieve.inference.constraints import FORBIDDEN, FORCED, Query, checked_query
-from spansieve.inference.pipeline import LoadedModel, Pipeline, Prediction
+from spansieve.inference.pipeline import LoadedModel, Pipeline
+from spansieve.inference.prediction import Prediction
 from spansieve.inference.readings import MAX_READINGS, Reading
 from spansieve.options.prediction import PredictKeywords, PredictOptions
 from spansieve.options.reading import ReadKeywords, ReadOptions

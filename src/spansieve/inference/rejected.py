@@ -4,7 +4,7 @@ from bisect import bisect_left
 from itertools import accumulate
 
 from spansieve.core.document import Entity
-from spansieve.inference.pipeline import Prediction
+from spansieve.inference.prediction import Prediction
 
 REJECTED_FLOOR = 0.02
 

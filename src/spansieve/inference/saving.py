@@ -1,13 +1,13 @@
 """Writing predictions to a file, resumably."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from spansieve.core.document import Document
 from spansieve.core.files import PARTIAL_SUFFIX
-from spansieve.inference.journal import Journal
+from spansieve.inference.journal import Journal, Lines
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ def journal_of(out: Path) -> Journal:
 
 def save_predictions(
     groups: Iterable[list[Document]],
-    tag: Callable[[list[Document]], Iterable[Document]],
+    tag: Lines,
     out: Path,
     job: Mapping[str, Any],
     resume: bool,

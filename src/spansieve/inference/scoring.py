@@ -12,7 +12,7 @@ from spansieve.inference.decoders.base import Floats, Integers, NamedScores, Sco
 from spansieve.text.batches import Batch, Batching, group_by_length, make_batch
 from spansieve.text.windows import PASSAGE_WORDS, DocumentPieces
 
-_BATCH_SCORES = 1 << 24  # a head holds about ten arrays of this size; only many labels and a great width reach it
+BATCH_SCORES = 1 << 24  # a head holds about ten arrays of this size; only many labels and a great width reach it
 
 
 class Backend(Protocol):
@@ -32,7 +32,7 @@ def score_sentences(
 ) -> Iterator[tuple[list[int], NamedScores, Integers]]:
     """Batches of sentences of one passage each, in any order: their indices, their scores and their lengths."""
     passages = [pieces.passage(words, words) for pieces, words in sentences]
-    batching = replace(backend.batching, pieces=min(backend.batching.pieces, _BATCH_SCORES // scores_a_word))
+    batching = replace(backend.batching, pieces=min(backend.batching.pieces, BATCH_SCORES // scores_a_word))
     for group in group_by_length(passages, batching):
         batch = make_batch([passages[member] for member in group], batching.packs)
         yield group, _checked_scores(backend, batch, candidates_only), batch.lengths

@@ -1,13 +1,13 @@
 """An encoder with a head: the torch back end."""
 
-from spansieve.text.pieces import PieceTokenizer
-from spansieve.text.word_codes import word_codes
+from functools import partial
 from typing import Self
 
 import torch
 from torch import Tensor, nn
 
-from spansieve.inference.decoders.base import Floats, NamedScores
+from spansieve.inference.decoders.base import Floats, Integers, NamedScores
+from spansieve.inference.word_cache import NEW_VECTORS, WordCache
 from spansieve.models.encoders.base import Encoder
 from spansieve.models.features import FeatureVectors
 from spansieve.models.hardware import Hardware
@@ -17,14 +17,22 @@ from spansieve.models.to_host import candidate_scores
 from spansieve.storage.config import ModelConfig
 from spansieve.storage.tensors import Tensors
 from spansieve.text.batches import Batch, Batching, make_batch
+from spansieve.text.pieces import PieceTokenizer
 from spansieve.text.windows import Passage
+from spansieve.text.word_codes import word_codes
 
 
 class Network(nn.Module):
     depends_on_batch = False
 
     def __init__(
-        self, encoder: Encoder, tokenizer: PieceTokenizer, head: Head, config: ModelConfig, hardware: Hardware, dropout: float = 0
+        self,
+        encoder: Encoder,
+        tokenizer: PieceTokenizer,
+        head: Head,
+        config: ModelConfig,
+        hardware: Hardware,
+        dropout: float = 0,
     ) -> None:
         super().__init__()
         self.encoder, self.head, self.hardware, self._tokenizer = encoder, head, hardware, tokenizer
@@ -34,10 +42,13 @@ class Network(nn.Module):
             {name: FeatureVectors(each.size, encoder.size) for name, each in config.features.items()}
         )
         self._cache: dict[Passage, Tensor] | None = None
+        self._word_cache: WordCache | None = None
         self.to(hardware.device).eval()
 
     @classmethod
-    def build(cls, encoder: Encoder, tokenizer: PieceTokenizer, config: ModelConfig, hardware: Hardware, dropout: float = 0) -> Self:
+    def build(
+        cls, encoder: Encoder, tokenizer: PieceTokenizer, config: ModelConfig, hardware: Hardware, dropout: float = 0
+    ) -> Self:
         return cls(encoder, tokenizer, head_class(config.spec.model)(encoder.size, config), config, hardware, dropout)
 
     def forward(self, batch: Batch) -> Outputs:
@@ -78,6 +89,15 @@ class Network(nn.Module):
             vectors: Tensor = self.encoder(pieces, mask, firsts)
         return vectors.float()
 
+    def score_spellings(
+        self, pieces: Tensor, mask: Tensor, firsts: Tensor, features: Tensor, known: Tensor, codes: Tensor
+    ) -> Outputs:
+        """For an encoder that takes whole words: what `WordCache` asks of a network."""
+        with self.hardware.autocast():
+            new = self.encoder.words(codes).float()
+        words = self.encode(nn.functional.embedding(pieces, torch.cat([known, new])), mask, firsts)
+        return self.score_words(words, features) | {NEW_VECTORS: new}
+
     def freeze_encoder(self, cache: dict[Passage, Tensor]) -> None:
         """Encode each passage once from now on, without dropout, and keep it in the cache."""
         self.encoder.requires_grad_(False)
@@ -85,15 +105,24 @@ class Network(nn.Module):
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
+        self._word_cache = None  # the weights are about to change, or have changed
         self.encoder.train(mode and self._cache is None and self.dropout.p > 0)
         return self
 
     def scores(self, batch: Batch, candidates_only: bool = False) -> NamedScores:
         with torch.inference_mode():
+            if batch.spellings:
+                self._word_cache = cache = self._word_cache or WordCache(self._tokenizer, self.encoder.size)
+                return cache.scores(batch, partial(self._run_spellings, batch))
             outputs = {name: tensor for name, tensor in self(batch).items() if name in self.head.decoded}
             if candidates_only and "local" in outputs and self.hardware.device.type != "cpu":
                 return candidate_scores(outputs)
             return {name: tensor.contiguous().cpu().numpy() for name, tensor in outputs.items()}
+
+    def _run_spellings(self, batch: Batch, pieces: Integers, known: Floats, codes: Integers) -> dict[str, Floats]:
+        arrays = pieces, batch.mask, batch.firsts, batch.features, known, codes
+        outputs = self.score_spellings(*(torch.from_numpy(array).to(self.hardware.device) for array in arrays))
+        return {name: outputs[name].contiguous().cpu().numpy() for name in (*self.head.decoded, NEW_VECTORS)}
 
     def transitions(self) -> Floats:
         return self.head.transitions.detach().cpu().numpy()

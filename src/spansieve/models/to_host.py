@@ -6,7 +6,6 @@ from spansieve.inference.decoders.base import NamedScores
 from spansieve.models.heads.base import REJECTED, Outputs
 
 
-
 def candidate_scores(outputs: Outputs) -> NamedScores:
     """Copy only the candidates' cells to the host. In the others, null simply wins."""
     local = outputs["local"]

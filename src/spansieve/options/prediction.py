@@ -45,6 +45,9 @@ class PredictOptions(Options):
         "Pieces of the neighbouring sentences that the encoder sees on each side. Default: as trained.",
         at_least=0,
     )
+    consistent: bool | None = option(
+        None, "Let a name's other mentions in its document vote on its label. Default: if that helped on dev."
+    )
     look_ahead: int = option(
         1024, "The most documents read ahead to form batches. With 1, each is answered as it arrives.", at_least=1
     )
@@ -61,4 +64,5 @@ class PredictKeywords(TypedDict, total=False):
     decoder: str | None
     nested: bool | None
     context: int | None
+    consistent: bool | None
     look_ahead: int

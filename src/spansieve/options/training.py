@@ -15,12 +15,16 @@ FAST_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 class Recipe(Options):
     """What decides a model's weights, besides its data. It is stored for `--resume` and as a record."""
 
-    encoder: str = option("FacebookAI/roberta-base", "A Hugging Face encoder or tagger, by name or folder.")
+    encoder: str = option(
+        "FacebookAI/roberta-base", "A Hugging Face encoder or tagger, by name or folder; or cnn, which is far faster."
+    )
     init: str | None = option(None, "Continue from this spansieve model. The data may add new labels.")
     starter: str = option(
         "auto", "What the encoder has learnt of entities beforehand: a folder from `pretrain`, none, or auto."
     )
-    epochs: int | None = option(None, "Passes over the data. Default: 4 to 30, more for less data.", at_least=1)
+    epochs: int | None = option(
+        None, "Passes over the data. Default: 4 to 30, or to 60 for cnn; more for less data.", at_least=1
+    )
     patience: int | None = option(
         None,
         "Stop after this many epochs with no better dev F1. Default: a third of them, or 5; none on a small dev set.",
@@ -44,6 +48,7 @@ class Recipe(Options):
     folds: int | None = option(
         None, "Measure and calibrate by cross-validation, then learn from all the data.", at_least=2
     )
+    consistent: bool = option(True, "Try on dev whether a name's mentions in a document should vote on its label.")
     seed: int = option(0, "Fixes the held-out share, first weights, batch order and dropout.", at_least=0, below=2**32)
 
 
@@ -75,6 +80,7 @@ class TrainKeywords(ModelKeywords, HardwareKeywords, ReadKeywords, total=False):
     freeze_encoder: bool | None
     holdout: float | None
     folds: int | None
+    consistent: bool | None
     seed: int | None
     resume: bool | None
     overwrite: bool | None

@@ -1,10 +1,10 @@
 """Passages as padded arrays."""
 
-from itertools import chain, count
-from typing import Any
 import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, count
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,7 +51,7 @@ def make_batch(passages: Sequence[Passage], packs: bool = False) -> Batch:
     within = [window.firsts for window in windows]
     firsts[is_word] = _joined(within) + np.repeat(starts, list(map(len, within)))
     features = np.zeros((*firsts.shape, len(passages[0].features)), np.int64)
-    for column in range(features.shape[2]):
+    for column in range(len(passages[0].features)):
         features[is_word, column] = _joined([passage.features[column] for passage in passages])
     return Batch(passages, pieces, mask, firsts, features, lengths, spellings)
 

@@ -9,26 +9,35 @@ from itertools import pairwise
 from spansieve.core.document import Document, Range
 from spansieve.text.broken_words import has_broken_words, join_broken
 from spansieve.text.casing import is_recased, with_cased_abbreviations
-from spansieve.text.lines import bullets
+from spansieve.text.lines import without_bullets
 from spansieve.text.pieces import PieceTokenizer
+from spansieve.text.ranges import Offsets, Ranges
 from spansieve.text.scripts import is_unspaced
 from spansieve.text.splitter import Splitter
 
 
 @dataclass(frozen=True)
 class Layout:
-    words: Sequence[Range]  # in characters
+    words: Ranges  # in characters
     sentences: Sequence[Range]  # in words; together they cover every word
     # Words that continue one of the document's own words, so that no entity should start at them.
     continuations: frozenset[int] = frozenset()
 
+    @property
+    def starts(self) -> Offsets:
+        return self.words.starts
+
+    @property
+    def ends(self) -> Offsets:
+        return self.words.ends
+
     @cached_property
     def _starts(self) -> list[int]:
-        return [start for start, _ in self.words]
+        return list(self.starts.tolist())
 
     @cached_property
     def _ends(self) -> list[int]:
-        return [end for _, end in self.words]
+        return list(self.ends.tolist())
 
     def touched(self, start: int, end: int) -> Range:
         """The words that overlap a character range."""
@@ -36,7 +45,7 @@ class Layout:
 
     def characters(self, first: int, last: int) -> Range:
         """The character range of words `[first, last)`."""
-        return self.words[first][0], self.words[last - 1][1]
+        return self.starts.item(first), self.ends.item(last - 1)
 
     def sentence_of(self, word: int) -> int:
         return bisect_right(self.sentences, word, key=lambda sentence: sentence[0]) - 1
@@ -58,36 +67,34 @@ def lay_out(
     if document.words is None:
         recases = tokenizer is not None and is_recased(text, tokenizer, recase)
         cased = with_cased_abbreviations(text, splitter.more_abbreviations) if recases else text
-        words: Sequence[Range] = raw_words(cased, splitter, tokenizer)
+        words = raw_words(cased, splitter, tokenizer)
     elif is_unspaced(text):
         words, continuations = _cut_unspaced(text, document.words, splitter)
     else:
-        words = document.words
+        words = Ranges.of(document.words)
     if document.sentences is None:
         return Layout(words, splitter.sentences(text, words), continuations)
     # Words between the given sentences make sentences of their own, and are not lost.
-    edges = {bisect_left(words, (edge, 0)) for sentence in document.sentences for edge in sentence}
+    edges = set(words.starts.searchsorted([edge for sentence in document.sentences for edge in sentence]).tolist())
     return Layout(words, list(pairwise(sorted(edges | {0, len(words)}))), continuations)
 
 
-def raw_words(text: str, splitter: Splitter, tokenizer: PieceTokenizer | None = None) -> list[Range]:
+def raw_words(text: str, splitter: Splitter, tokenizer: PieceTokenizer | None = None) -> Ranges:
     """The splitter's words, less what only lays them out: the bullets of a list, and the breaks within words."""
     words = splitter.words(text)
     if splitter.broken_words and has_broken_words(text):
-        words = join_broken(text, words, splitter.hyphens, tokenizer)
-    if splitter.lines_end_sentences and (marks := bullets(text)):
-        words = [word for word in words if word not in marks]
-    return words
+        words = Ranges.of(join_broken(text, words, splitter.hyphens, tokenizer))
+    return without_bullets(text, words) if splitter.lines_end_sentences else words
 
 
-def _cut_unspaced(text: str, given: Sequence[Range], splitter: Splitter) -> tuple[list[Range], frozenset[int]]:
+def _cut_unspaced(text: str, given: Sequence[Range], splitter: Splitter) -> tuple[Ranges, frozenset[int]]:
     """Cut Chinese, Japanese or Thai words as raw text will be cut, so that the model sees one kind of word."""
     words: list[Range] = []
     continuations: set[int] = set()
     for start, end in given:
         word = text[start:end]
-        parts = splitter.words(word) if is_unspaced(word) else []
-        edges = [start, *(start + part_start for part_start, _ in parts[1:]), end]
+        parts = splitter.words(word).starts.tolist() if is_unspaced(word) else []
+        edges = [start, *(start + part_start for part_start in parts[1:]), end]
         continuations.update(range(len(words) + 1, len(words) + len(edges) - 1))
         words.extend(pairwise(edges))
-    return words, frozenset(continuations)
+    return Ranges.of(words), frozenset(continuations)

@@ -1,18 +1,20 @@
 """What the lines of a text say: which were only wrapped, and which are items of a list or rows of cells."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import groupby
+from itertools import accumulate
 from statistics import median_high
 
+import numpy as np
 import regex
 
-from spansieve.core.document import Range
 from spansieve.text.abbreviations import looks_clipped
+from spansieve.text.ranges import Ranges
 from spansieve.text.scripts import is_unspaced
 
 BREAKS = r"\n\r\v\f\x85\u2028\u2029"
-LINE_BREAK = regex.compile(rf"\r\n|[{BREAKS}]")
+LINE_BREAK = re.compile(rf"([{BREAKS}](?:(?<=\r)\n)?)")  # `re` finds a set of characters faster than `regex`
 
 _WRAPPED_LINE = 60  # characters; a line at least this long was probably broken to fit a page
 _FULL = 0.8  # of its neighbours' width; less than 1, since a page's letters are not all of one width
@@ -20,13 +22,14 @@ _NARROWEST_PAGE = 34  # characters; shorter lines are wrapped only if they read 
 _PROSE_WORDS = 4  # on a line; most names have fewer
 
 _BULLET = r"[\-–—*•◦▪‣·●■]"
-_BULLETS = regex.compile(rf"(?:^|[{BREAKS}])[^\S{BREAKS}]*+({_BULLET})[^\S{BREAKS}]++\S")
+_BULLET_MARK = re.compile(_BULLET)
+_ITEM = regex.compile(rf"(?<=(?:^|[{BREAKS}])[^\S{BREAKS}]*+){_BULLET}[^\S{BREAKS}]++\S")
 _MARKER = regex.compile(rf"(?:{_BULLET}|\d{{1,2}}\.|\(?\w{{1,2}}\))\s+")
 _FIELD = regex.compile(r"\w+(?: \w+)?:\s")
 _INVISIBLE_LINE = regex.compile(r"^[\s\p{Cc}\p{Cf}]++$")
 _FIGURE = regex.compile(r"[\d(]")
 _GAP = regex.compile(r"\s{2,}|\t")
-_STOP = regex.compile(r"(?<!\w)(\w*+)[\p{Sentence_Terminal}…](?:(?<=[。！？｡])|(?![^\s\p{Pe}\p{Pf}\"']))")
+_STOP = regex.compile(r"[\p{Sentence_Terminal}…](?<=(\w*+).)(?:(?<=[。！？｡])|(?![^\s\p{Pe}\p{Pf}\"']))")
 _UNFINISHED = regex.compile(r"(?r)(?:,|\p{L}[\-‐\xad])$")
 
 
@@ -34,129 +37,156 @@ class Lines:
     """Finds where the layout of a text parts its words, as character offsets."""
 
     def __init__(self, text: str) -> None:
-        self._starts = [0, *(found.end() for found in LINE_BREAK.finditer(text))]
-        self._whole = [_INVISIBLE_LINE.sub("", line).rstrip() for line in LINE_BREAK.split(text)]
-        self._lines = [line.lstrip() for line in self._whole]
-        self._words = [_word_count(line) for line in self._lines]
+        parts = LINE_BREAK.split(text)  # lines and breaks in turn
+        self.starts = list(accumulate(map(len, parts), initial=0))[::2]
+        self._whole = [(line if line.isprintable() else _INVISIBLE_LINE.sub("", line)).rstrip() for line in parts[::2]]
+        self._lines = list(map(str.lstrip, self._whole))
+        self._lengths = list(map(len, self._whole))
+        self._gaps = [_gaps(line) if "  " in line or "\t" in line else [] for line in self._lines]
+        self._has_wide_gap = [bool(gaps) and any(map(_is_wide, gaps)) for gaps in self._gaps]
+        self._page = max(self._lengths)
+        # Worked out for the lines that are asked about, which in most texts are few.
+        self._reaches: dict[int, int] = {}
+        self._in_prose: dict[int, bool] = {}
 
-    def paragraphs(self) -> Iterator[int]:
+    def paragraphs(self) -> list[int]:
         """The starts of the empty lines."""
-        return (start for start, line in zip(self._starts, self._lines, strict=True) if not line)
-
-    def ends(self) -> Iterator[int]:
-        """The starts of the lines that do not continue the one before."""
-        return (self._starts[line + 1] for line in range(len(self._lines) - 1) if not self._continues(line))
+        return [start for start, line in zip(self.starts, self._lines, strict=True) if not line]
 
     def cells(self) -> Iterator[int]:
         """The starts of the cells that follow another in their row."""
         for line, gaps in enumerate(self._gaps):
             if gaps and self._is_row(line):
-                start = self._starts[line] + len(self._whole[line]) - len(self._lines[line])
+                start = self.starts[line] + len(self._whole[line]) - len(self._lines[line])
                 yield from (start + gap.end() for gap in gaps)
 
-    def _continues(self, line: int) -> bool:
+    def continues(self, line: int) -> bool:
+        """Whether the next line goes on with this one."""
         this, following = self._lines[line : line + 2]
         if not this or not following or _MARKER.match(following) or self._is_row(line) or self._is_row(line + 1):
             return False
-        if len(this) >= _WRAPPED_LINE or _UNFINISHED.match(this) or (line in self._wrapped and this[-1] != ":"):
+        if len(this) >= _WRAPPED_LINE or _UNFINISHED.match(this) or (this[-1] != ":" and self._is_wrapped(line)):
             return True
-        is_list = median_high(self._words[near] for near in self._near(line)) < _PROSE_WORDS
-        return following[0].islower() and (not is_list or _has_stop(following))
+        if not following[0].islower():
+            return False
+        return median_high(map(_word_count, self._lines[self._near(line)])) >= _PROSE_WORDS or _has_stop(following)
 
     def _is_row(self, line: int) -> bool:
         """Justified or carelessly typed prose has runs of spaces too, but narrow ones."""
         gaps, text = self._gaps[line], self._lines[line]
         if not gaps or self._has_wide_gap[line]:
             return bool(gaps)
-        if line in self._wrapped or line - 1 in self._wrapped or _has_stop(text):
+        if self._is_wrapped(line) or self._is_wrapped(line - 1) or _has_stop(text):
             return False
-        if self._words[line] >= _PROSE_WORDS and _is_mostly_lower(text) and not text.islower():
+        if _word_count(text) >= _PROSE_WORDS and _is_mostly_lower(text) and not text.islower():
             return False
-        return len(gaps[0][0]) > 2 or sum(len(self._gaps[near]) for near in self._near(line)) > 1
+        return len(gaps[0][0]) > 2 or sum(map(len, self._gaps[self._near(line)])) > 1
+
+    def _is_wrapped(self, line: int) -> bool:
+        """Whether a line ends only because it was full."""
+        return self._reads_as_wrapped(line) or (self._is_at_margin(line) and self._shows_its_margin)
+
+    def _reads_as_wrapped(self, line: int) -> bool:
+        """Items of a list look full too, but do not read as prose."""
+        if line not in self._in_prose:
+            if not self._is_full(line):
+                return False
+            first, last = line, line + 1
+            while self._is_full(first - 1):
+                first -= 1
+            while self._is_full(last):
+                last += 1
+            self._in_prose |= dict.fromkeys(range(first, last), _is_prose(self._lines[first : last + 1]))
+        return self._in_prose[line] or self._stops_short(line)
 
     @cached_property
-    def _gaps(self) -> list[list[regex.Match[str]]]:
-        def gaps(line: str) -> list[regex.Match[str]]:
-            marker = _MARKER.match(line)
-            return list(_GAP.finditer(line, marker.end() if marker else 0))
+    def _shows_its_margin(self) -> bool:
+        """Once prose has shown the page's width, whatever else reaches the margin was wrapped too."""
+        return any(self._is_at_margin(line) and self._reads_as_wrapped(line) for line in range(len(self._lines)))
 
-        return [gaps(line) if "  " in line or "\t" in line else [] for line in self._lines]
+    def _is_at_margin(self, line: int) -> bool:
+        return self._reach(line) > self._page >= _NARROWEST_PAGE
 
-    @cached_property
-    def _has_wide_gap(self) -> list[bool]:
-        return [any("\t" in gap[0] or len(gap[0]) > 3 for gap in gaps) for gaps in self._gaps]
+    def _reach(self, line: int) -> int:
+        """How long a line would be with the next one's first word; 0 if that opens something new."""
+        if line not in self._reaches:
+            self._reaches[line] = self._lengths[line] + self._first_word(line + 1) if self._may_run_on(line) else 0
+        return self._reaches[line]
 
-    @cached_property
-    def _wrapped(self) -> set[int]:
-        """The lines that end only because they were full. Items of a list look full too, but do not read as prose."""
-        wrapped: set[int] = set()
-        for is_full, group in groupby(range(len(self._lines) - 1), self._is_full):
-            run = list(group)
-            if is_full and _is_prose(self._lines[run[0] : run[-1] + 2], self._words[run[0] : run[-1] + 2]):
-                wrapped.update(run)
-            elif is_full:
-                wrapped.update(line for line in run if self._stops_short(line))
-        # Once prose has shown the page's width, whatever else reaches the margin was wrapped too.
-        page = max(map(len, self._whole))
-        at_margin = {line for line, reach in enumerate(self._reach) if reach > page >= _NARROWEST_PAGE}
-        return wrapped | at_margin if at_margin & wrapped else wrapped
+    def _may_run_on(self, line: int) -> bool:
+        if not 0 <= line < len(self._lines) - 1 or self._has_wide_gap[line] or self._has_wide_gap[line + 1]:
+            return False
+        this, following = self._lines[line : line + 2]
+        if not this or not following or _MARKER.match(following):
+            return False
+        return not (":" in this and _FIELD.match(this) and _FIELD.match(following))
 
-    @cached_property
-    def _reach(self) -> list[int]:
-        """How long each line would be with the next one's first word; 0 if that opens something new."""
-
-        def reach(line: int) -> int:
-            this, following = self._lines[line : line + 2]
-            if not this or not following or _MARKER.match(following) or any(self._has_wide_gap[line : line + 2]):
-                return 0
-            if _FIELD.match(this) and _FIELD.match(following):
-                return 0
-            word = 1 if is_unspaced(following[0]) else 1 + len(following.split(maxsplit=1)[0])
-            return len(self._whole[line]) + word
-
-        return [reach(line) for line in range(len(self._lines) - 1)]
+    def _first_word(self, line: int) -> int:
+        """The room that a line's first word would take on the line before."""
+        text = self._lines[line]
+        return 1 if is_unspaced(text[0]) else 1 + len(text.split(maxsplit=1)[0])
 
     def _is_full(self, line: int) -> bool:
-        return self._reach[line] > _FULL * self._width(line)
+        return (reach := self._reach(line)) > 0 and reach > _FULL * self._width(line)
 
     def _stops_short(self, line: int) -> bool:
         """Whether a line with figures or brackets ends in a word, and so unlike the lines after it."""
-        this, last = self._lines[line], self._lines[self._near(line)[-1]]
-        if self._reach[line] <= max(self._width(line), _NARROWEST_PAGE) or not _FIGURE.search(this):
+        this = self._lines[line]
+        if not this.rstrip(".")[-1:].isalpha() or not _FIGURE.search(this):
             return False
-        return this.rstrip(".")[-1:].isalpha() and not (self._lines[line + 1][-1].isalpha() and last[-1].isalpha())
+        if self._reach(line) <= max(self._width(line), _NARROWEST_PAGE):
+            return False
+        return not (self._lines[line + 1][-1].isalpha() and self._lines[self._near(line)][-1][-1].isalpha())
 
     def _width(self, line: int) -> int:
-        return max(len(self._whole[near]) for near in self._near(line))
+        return max(self._lengths[self._near(line)])
 
-    def _near(self, line: int) -> range:
+    def _near(self, line: int) -> slice:
         """A line and its neighbours in the same paragraph, up to two on each side."""
-        first = last = line
-        while first > max(0, line - 2) and self._lines[first - 1]:
+        lines, first, last = self._lines, line, line + 1
+        while first and line - first < 2 and lines[first - 1]:
             first -= 1
-        while last < min(len(self._lines) - 1, line + 2) and self._lines[last + 1]:
+        while last < len(lines) and last - line <= 2 and lines[last]:
             last += 1
-        return range(first, last + 1)
+        return slice(first, last)
 
 
 def is_plain(text: str) -> bool:
     """Whether the text is one line with no cells, so that it has no layout to read."""
-    return "  " not in text and "\t" not in text and LINE_BREAK.search(text) is None
+    return LINE_BREAK.search(text) is None and "\t" not in text and "  " not in text
 
 
-def bullets(text: str) -> set[Range]:
-    """The dashes and dots that open the items of a list."""
-    return {found.span(1) for found in _BULLETS.finditer(text)}
+def without_bullets(text: str, words: Ranges) -> Ranges:
+    """The words, less the dashes and dots that open the items of a list."""
+    marks = [found.start() for found in _BULLET_MARK.finditer(words.initials(text))]
+    bullets = [
+        index
+        for index in marks
+        if _ITEM.match(text, start := words.starts.item(index)) and words.ends.item(index) == start + 1
+    ]
+    return Ranges(np.delete(words.starts, bullets), np.delete(words.ends, bullets)) if bullets else words
 
 
-def _is_prose(lines: Sequence[str], words: Sequence[int]) -> bool:
+def _gaps(line: str) -> list[regex.Match[str]]:
+    marker = _MARKER.match(line)
+    return list(_GAP.finditer(line, marker.end() if marker else 0))
+
+
+def _is_wide(gap: regex.Match[str]) -> bool:
+    return "\t" in gap[0] or len(gap[0]) > 3
+
+
+def _is_prose(lines: Sequence[str]) -> bool:
+    def is_wordy() -> bool:
+        return sum(map(_word_count, lines[:-1])) >= _PROSE_WORDS * (len(lines) - 1)
+
     text = " ".join(lines)
-    is_wordy = sum(words[:-1]) >= _PROSE_WORDS * (len(lines) - 1)
     if _has_stop(text):
-        return is_wordy or _is_mostly_lower(text)
+        return is_wordy() or _is_mostly_lower(text)
+    if "  " in text or not _is_mostly_lower(text):
+        return False
     # Titles or notes, one to a line, each open with a capital, and the last is no stub.
-    is_uneven = any(line[0].islower() for line in lines) or words[-1] <= 2
-    return is_wordy and is_uneven and _is_mostly_lower(text) and "  " not in text
+    return (any(line[0].islower() for line in lines) or _word_count(lines[-1]) <= 2) and is_wordy()
 
 
 def _has_stop(text: str) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 
 from tokenizers import Tokenizer
 
@@ -48,17 +49,26 @@ class PieceTokenizer:
         if len(self._caches[unspaced_pieces]) > _CACHED_WORDS:
             self._caches = ({}, {})
         cache = self._caches[unspaced_pieces]
+        with suppress(KeyError):
+            return list(map(cache.__getitem__, words))
         words = [word[:_WORD_CHARACTERS] for word in words]
-        for word in set(words).difference(cache):
-            cache[word] = self._word_pieces(word, unspaced_pieces and takes_no_space(word))
-        return [cache[word] for word in words]
+        new = list(set(words).difference(cache))
+        encodable = [word.encode(errors="replace").decode() for word in new]  # the tokenizer refuses lone surrogates
+        for word, plain, pieces in zip(new, encodable, self._each_ids(encodable), strict=True):
+            pieces = self._attached_ids(plain) if unspaced_pieces and takes_no_space(word) else pieces
+            if not self._controls.isdisjoint(pieces):  # a SentencePiece vocabulary itself holds "<s>"
+                pieces = [piece for character in plain for piece in self._ids(character) if piece not in self._controls]
+            cache[word] = pieces[:_WORD_PIECES] or [self._unknown]
+        return list(map(cache.__getitem__, words))
 
-    def _word_pieces(self, word: str, is_attached: bool) -> list[int]:
-        word = word.encode(errors="replace").decode()  # the tokenizer refuses lone surrogates
-        pieces = self._attached_ids(word) if is_attached else self._ids(self._space + word)
-        if not self._controls.isdisjoint(pieces):  # a SentencePiece vocabulary itself holds "<s>"
-            pieces = [piece for character in word for piece in self._ids(character) if piece not in self._controls]
-        return pieces[:_WORD_PIECES] or [self._unknown]
+    def _each_ids(self, words: Sequence[str]) -> list[list[int]]:
+        """The pieces of each word alone, in one call."""
+        spaced = [self._space + word for word in words]
+        encoded = self._tokenizer.encode(spaced, is_pretokenized=True, add_special_tokens=False)
+        pieces: list[list[int]] = [[] for _ in words]
+        for word, piece in zip(encoded.word_ids, encoded.ids, strict=True):
+            pieces[word or 0].append(piece)
+        return pieces
 
     def _attached_ids(self, word: str) -> list[int]:
         """The tokenizer's own steps, less the space that it would add: that would often be the word's first piece."""

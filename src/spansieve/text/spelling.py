@@ -7,21 +7,23 @@ from spansieve.text.broken_words import has_broken_words, unbroken
 from spansieve.text.casing import has_case, is_recased, recased
 from spansieve.text.layout import Layout
 from spansieve.text.pieces import PieceTokenizer
+from spansieve.text.ranges import Ranges
 
 
-def respelt(text: str, layout: Layout, tokenizer: PieceTokenizer, recase: str) -> tuple[str, Sequence[Range]]:
+def respelt(text: str, layout: Layout, tokenizer: PieceTokenizer, recase: str) -> tuple[str, Ranges]:
     """The text with broken words mended and, if it is all in one case, recased; and the same words' ranges in it."""
     is_broken = has_broken_words(text)
     may_recase = is_recased(text, tokenizer, recase)
     if not is_broken and not may_recase:
         return text, layout.words
-    words: Sequence[str] = [text[start:end] for start, end in layout.words]
+    words: Sequence[str] = layout.words.texts(text)
     if is_broken:
         words = [word if word.isprintable() else unbroken(word, tokenizer) for word in words]
     if may_recase and has_case(words):
         firsts = {first for first, _ in layout.sentences}
         words = recased(words, firsts, tokenizer, names_have_capitals=recase != "capitals")
-    return _replaced(text, layout.words, words)
+    new_text, moved = _replaced(text, layout.words, words)
+    return (text, layout.words) if new_text == text else (new_text, Ranges.of(moved))
 
 
 def _replaced(text: str, ranges: Sequence[Range], words: Sequence[str]) -> tuple[str, list[Range]]:

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
 
+import numpy as np
 import regex
 
 from spansieve.core.document import Range
 from spansieve.text.abbreviations import ABBREVIATIONS
+from spansieve.text.ranges import Ranges
+from spansieve.text.runs import matches, matches_by_run
 from spansieve.text.scripts import UNSPACED
 from spansieve.text.sentences import find_sentences
 
@@ -51,22 +54,21 @@ class Splitter:
     more_abbreviations: tuple[str, ...] = ()
     prefixes: tuple[str, ...] = ()  # cut from the start of every word that has one, as ב is in בירושלים
 
-    def words(self, text: str) -> list[Range]:
+    def words(self, text: str) -> Ranges:
         """Character ranges of the words. No boundary falls inside a grapheme."""
-        pattern = _word_pattern(self)
+        find = matches if self.prefixes else matches_by_run  # only a prefix cuts a plain run
         if text.isascii() or not _CLUSTERING.search(text):
-            return [match.span() for match in pattern.finditer(text)]
+            return find(_word_pattern(self), text)
         # Match on one character for each grapheme, so that no rule can cut one.
         graphemes = _GRAPHEME.findall(text)
-        offsets = [0, *accumulate(map(len, graphemes))]
-        bases = "".join(grapheme[0] for grapheme in graphemes)
-        return [(offsets[match.start()], offsets[match.end()]) for match in pattern.finditer(bases)]
+        offsets = np.fromiter(accumulate(map(len, graphemes), initial=0), np.int64)
+        found = find(_word_pattern(self), "".join([grapheme[0] for grapheme in graphemes]))
+        return Ranges(offsets[found.starts], offsets[found.ends])
 
     def sentences(self, text: str, words: Sequence[Range]) -> list[Range]:
         """Ranges of word indices that cover all the words."""
-        return find_sentences(
-            text, words, stops=self.stops_end_sentences, lines=self.lines_end_sentences, cells=self.cells_end_sentences
-        )
+        stops, lines, cells = self.stops_end_sentences, self.lines_end_sentences, self.cells_end_sentences
+        return find_sentences(text, Ranges.of(words), stops=stops, lines=lines, cells=cells)
 
 
 def _prefix_pattern(prefixes: Sequence[str]) -> str:
@@ -119,4 +121,5 @@ def _word_pattern(rules: Splitter) -> regex.Pattern[str]:
         (True, _VISIBLE),
     )
     known = sorted(ABBREVIATIONS.union(rules.more_abbreviations))
-    return regex.compile(pattern, regex.V1, ignore_unused=True, known=known)
+    # Passing over a space at once spares trying every rule on it.
+    return regex.compile(rf" ?+\K{pattern}", regex.V1, ignore_unused=True, known=known)

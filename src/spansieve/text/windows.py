@@ -1,7 +1,7 @@
 """Fitting any number of words to an encoder that takes a limited number of pieces."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
 from typing import Any, Self
@@ -34,7 +34,7 @@ class Passage:
 
     @property
     def widest(self) -> int:
-        return max(len(window.pieces) for window in self.windows)
+        return max([len(window.pieces) for window in self.windows])
 
 
 class DocumentPieces:
@@ -54,7 +54,7 @@ class DocumentPieces:
         whole_words: bool = False,
     ) -> None:
         text, ranges = respelt(text, layout, tokenizer, recase)
-        words = [text[start:end] for start, end in ranges]
+        words = ranges.texts(text)
         self._features = [tuple(feature.values(text, ranges)) for feature in features]
         self._pieces: tuple[Any, ...]
         self._offsets: Sequence[int]
@@ -87,6 +87,14 @@ class DocumentPieces:
     def passage(self, sentence: Range, words: Range) -> Passage:
         """Overlapping windows for some words of a sentence. Each word has a margin of text on both sides."""
         offsets, room = self._offsets, self._room
+        features = tuple([values[words[0] : words[1]] for values in self._features])
+        low, high = offsets[sentence[0]], offsets[sentence[1]]
+        if not self._context and words == sentence and high - low <= room:  # nearly always
+            shift = len(self._prefix) - low
+            window = Window(
+                self._prefix + self._pieces[low:high] + self._suffix, _shifted(offsets[words[0] : words[1]], shift)
+            )
+            return Passage(words[1] - words[0], features, (window,))
         low = offsets[bisect_left(offsets, offsets[sentence[0]] - self._context)]
         high = offsets[bisect_right(offsets, offsets[sentence[1]] + self._context) - 1]
         margin = min(_MARGIN, room // 4)
@@ -96,8 +104,11 @@ class DocumentPieces:
             start = max(low, min(offsets[word] - margin, high - room))
             end = min(high, start + room)
             following = bisect_left(offsets, end if end == high else end - margin, word + 1, last)
-            shift = len(self._prefix) - start
-            firsts = tuple(offset + shift for offset in offsets[word:following])
+            firsts = _shifted(offsets[word:following], len(self._prefix) - start)
             windows.append(Window(self._prefix + self._pieces[start:end] + self._suffix, firsts))
             word = following
-        return Passage(last - words[0], tuple([values[words[0] : last] for values in self._features]), tuple(windows))
+        return Passage(last - words[0], features, tuple(windows))
+
+
+def _shifted(offsets: Sequence[int], shift: int) -> tuple[int, ...]:
+    return tuple([offset + shift for offset in offsets])

@@ -40,7 +40,7 @@ def _hashes(words: Sequence[str]) -> NDArray[np.int64]:
     shapes = _shapes(_characters(words))
     parts = [shapes, shapes[:, :2], heads[:, :_PREFIX], *(tails[:, :size] for size in _SUFFIXES)]
     sums = np.column_stack([part.astype(np.uint64) @ _FACTORS[: part.shape[1]] for part in parts])
-    return ((sums >> np.uint64(40)) % np.uint64(BUCKETS)).astype(np.int64)
+    return np.asarray((sums >> np.uint64(40)) % np.uint64(BUCKETS), np.int64)
 
 
 def _characters(words: Sequence[str]) -> NDArray[np.uint32]:

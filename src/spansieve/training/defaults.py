@@ -43,8 +43,12 @@ def resolve_spec(
     encoder: Encoder,
     tokenizer: PieceTokenizer,
     old: ModelSpec | None,
+    recase: str = "unknown",
+    has_starter: bool = False,
 ) -> ModelSpec:
     options = job.model
+    if has_starter and options.evidence is None:  # without a starter, shared boundaries gain nothing
+        options = replace(options, evidence="boundaries")
     if (options.window or 0) > encoder.limit:
         raise InputError(f"--window is {options.window}, but this encoder takes at most {encoder.limit} pieces.")
     widths = _entity_widths(documents, layouts)
@@ -63,6 +67,7 @@ def resolve_spec(
         encoder_kind=kind,
         word_features=old.word_features if old else fit_features(documents, options),
         unspaced_pieces=unspaced_pieces,
+        recase=recase,
     )
     return replace(spec, sieve=ENCODERS[kind].sieve) if spec.can_sieve else spec
 

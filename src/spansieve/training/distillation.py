@@ -10,7 +10,7 @@ from spansieve import formats
 from spansieve.core.document import Document, Entity
 from spansieve.core.errors import InputError, quote
 from spansieve.inference.constraints import Query
-from spansieve.inference.journal import Journal
+from spansieve.inference.journal import Journal, lines_of
 from spansieve.inference.pipeline import LoadedModel, Pipeline, look_ahead_groups
 from spansieve.models.loading import load_model
 from spansieve.options.models import MODELS
@@ -101,7 +101,9 @@ def _teacher_labelled(
 ) -> list[Document]:
     sentences = [sentence for document in documents for sentence in _sentences(document, teacher.config.splitter)]
     groups = _with_progress(look_ahead_groups(sentences, _GROUP_SENTENCES), len(sentences), quiet)
-    journal.fill(groups, lambda group: _label(teacher.pipeline(), group), added=_MARGINALS_KEY)
+    journal.fill(
+        groups, lambda rest: (lines_of(_label(teacher.pipeline(), group)) for group in rest), added=_MARGINALS_KEY
+    )
     # Always from the file, so that a resumed run learns from the very same numbers.
     with journal.records.open("rb") as file:
         return [

@@ -1,6 +1,5 @@
 """What a caller asks of a training run, gathered from keywords, a TOML file and any earlier run."""
 
-from spansieve.options.models import ENCODERS, split_encoder
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from typing import Any
 
 from spansieve.core.errors import InputError, quote, suggest
 from spansieve.options.base import flag
+from spansieve.options.models import ENCODERS, split_encoder
 from spansieve.options.prediction import HardwareOptions
 from spansieve.options.reading import ReadOptions
 from spansieve.options.settings import RULES, split_settings, take_settings, warn_of_idle

@@ -65,10 +65,16 @@ def prepare(job: TrainJob, corpus: Corpus, hardware: Hardware, progress: Progres
     layouts = [lay_out(document, splitter, tokenizer, recase) for document in corpus.train]
     sentences = sum(len(layout.sentences) for layout in layouts)
     recipe = resolve_recipe(job, sentences, corpus.dev or (), encoder)
-    spec = resolve_spec(job, corpus.train, layouts, encoder, tokenizer, old.config.spec if old else None)
-    spec = replace(spec, recase=recase)
-    if starter and job.model.evidence is None:  # without a starter, shared boundaries gain nothing
-        spec = replace(spec, evidence="boundaries")
+    spec = resolve_spec(
+        job,
+        corpus.train,
+        layouts,
+        encoder,
+        tokenizer,
+        old.config.spec if old else None,
+        recase,
+        has_starter=bool(starter),
+    )
     if saved is not None:
         spec = replace(spec, max_width=saved.spec.max_width, window=saved.spec.window)
     config = ModelConfig(

@@ -10,6 +10,7 @@ from typing import Any
 from spansieve import formats
 from spansieve.core.errors import InputError
 from spansieve.core.guard import check_output
+from spansieve.options.models import ENCODERS, split_encoder
 from spansieve.options.prediction import HardwareOptions
 from spansieve.options.pretraining import PretrainOptions
 from spansieve.options.training import TrainOptions
@@ -39,6 +40,11 @@ def pretrain(
     options, sources = PretrainOptions.of(rest), [*whole, *partial]
     if not sources:
         raise InputError("There is nothing to learn from. Give one or more labelled corpora.")
+    if ENCODERS[split_encoder(options.encoder)[0]].whole_words:
+        raise InputError(
+            f"--encoder is {options.encoder}, which has no pretrained layers for a starter to change. "
+            "Train it on the corpora, and give that model as --init."
+        )
     if (out / CONFIG).exists():
         raise InputError(f"{out} holds a model. Choose another --out for the starter.")
     shared = {name: value for name, value in asdict(options).items() if name not in _OWN_OPTIONS}

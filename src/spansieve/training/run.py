@@ -1,5 +1,6 @@
 """One run from start to finish, in one process or several."""
 
+from collections.abc import Callable
 from typing import Any
 
 from spansieve.core.errors import InputError, SpansieveError
@@ -30,7 +31,7 @@ def run(
             f"sentences, {len(setup.config.labels)} labels, {setup.recipe.epochs} epochs."
         )
         saver = BestModelSaver(setup, record, out, processes, out_of_fold)
-        history = fit(job, Loop(setup, saver, job.folder, progress, processes), record, processes)
+        history = fit(job, Loop(setup, saver, job.folder, progress, processes), record, processes, saver.fit_votes)
     config = read_config(out)
     progress.say(
         f"Done in {duration(history[-1]['seconds'])}. The model of epoch {config.training['epoch']} is in {out}."
@@ -38,11 +39,14 @@ def run(
     progress.say(quality_note(config))
 
 
-def fit(job: TrainJob, loop: Loop, record: dict[str, Any], processes: Distributed) -> list[dict[str, Any]]:
-    """Run the loop in the job's folder, and return its metrics."""
+def fit(
+    job: TrainJob, loop: Loop, record: dict[str, Any], processes: Distributed, then: Callable[[], None] = lambda: None
+) -> list[dict[str, Any]]:
+    """Run the loop in the job's folder, and `then` before the run counts as finished. Return its metrics."""
     try:
         _begin(job, record, processes)
         history = loop.run(60 * job.options.checkpoint_minutes)
+        then()
         if processes.is_main_process:
             job.folder.finish()
         processes.gather(None)  # nobody loads the model before it is whole

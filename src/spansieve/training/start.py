@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from spansieve.core.errors import InputError
-from spansieve.options.models import DEFAULT_ENCODER_KIND, split_encoder
+from spansieve.options.models import DEFAULT_ENCODER_KIND, ENCODERS, split_encoder
 from spansieve.storage.file_names import CHECKPOINT_CONFIG
 from spansieve.storage.hub import Source
 from spansieve.storage.starter import find_starters
@@ -47,6 +47,8 @@ def nothing_to_resume(job: TrainJob) -> bool:
 def check_encoder(job: TrainJob) -> None:
     find_starters(job.recipe.starter)
     kind, name = split_encoder(job.recipe.encoder)
+    if ENCODERS[kind].whole_words and job.init is None:
+        _refuse_what_needs_pretraining(job, kind)
     if (
         job.init is None
         and kind == DEFAULT_ENCODER_KIND
@@ -55,3 +57,13 @@ def check_encoder(job: TrainJob) -> None:
         raise InputError(
             f"The encoder {name} has no {CHECKPOINT_CONFIG}. If it is a spansieve model, give it as --init."
         )
+
+
+def _refuse_what_needs_pretraining(job: TrainJob, kind: str) -> None:
+    given = {
+        "--freeze-encoder": job.recipe.freeze_encoder,
+        "--evidence boundaries": job.model.evidence == "boundaries",
+        "--starter": job.recipe.starter not in ("auto", "none"),
+    }
+    for name in (name for name, is_given in given.items() if is_given):
+        raise InputError(f"{name} needs a pretrained encoder, and a {kind} starts untrained. Leave it out.")

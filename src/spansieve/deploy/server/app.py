@@ -4,25 +4,27 @@ import asyncio
 import base64
 import hashlib
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from importlib import metadata, resources
 from typing import Any
 
-from fastapi import Depends, FastAPI, HTTPException, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 from fastapi.security import HTTPBearer
 
-from spansieve.core.document import Document
+from spansieve.core.document import Document, Entity
 from spansieve.core.errors import InputError, SpansieveError
 from spansieve.deploy.server import schema
-from spansieve.deploy.server.batcher import Batcher, Job
+from spansieve.deploy.server.batcher import Batcher
 from spansieve.deploy.server.limits import LimitsMiddleware
+from spansieve.deploy.server.shortcut import ShortcutMiddleware
 from spansieve.formats import to_json
 from spansieve.inference.constraints import Query
-from spansieve.inference.pipeline import LoadedModel, Prediction
+from spansieve.inference.pipeline import LoadedModel
+from spansieve.inference.prediction import Prediction
 from spansieve.inference.rejected import REJECTED_FLOOR, rejected_spans
 from spansieve.options.deployment import ServeOptions
 from spansieve.options.prediction import PredictOptions
@@ -55,7 +57,7 @@ def make_app(model: LoadedModel, defaults: PredictOptions, options: ServeOptions
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        app.state.batcher = Batcher(answer, options.workers, shares_rounds)
+        app.state.batcher = Batcher(answer, options.workers, shares_rounds, asyncio.get_running_loop())
         yield
         app.state.batcher.close()
 
@@ -67,7 +69,6 @@ def make_app(model: LoadedModel, defaults: PredictOptions, options: ServeOptions
         lifespan=lifespan,
         telemetry={"logs": False},  # they could quote a request
     )
-    app.add_middleware(LimitsMiddleware, options=options, token=token)
     app.exception_handler(RequestValidationError)(_invalid)
     page = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     page_headers = {"Content-Security-Policy": _page_policy(page), "X-Content-Type-Options": "nosniff"}
@@ -83,17 +84,21 @@ def make_app(model: LoadedModel, defaults: PredictOptions, options: ServeOptions
     async def predict(body: schema.PredictRequest) -> Response:
         """Find the entities in texts."""
         if len(body.texts) > options.max_texts:
-            raise HTTPException(413, f"There are {len(body.texts):,} texts, and the limit is {options.max_texts:,}.")
+            detail = f"There are {len(body.texts):,} texts, and the limit is {options.max_texts:,}."
+            return _json({"detail": detail}, 413)
         given = {name: value for name in ("threshold", "labels") if (value := getattr(body, name)) is not None}
         try:
             chosen = replace(defaults, **given) if given else defaults
             chosen.check_labels(model.config.labels)
-            results = await asyncio.wrap_future(app.state.batcher.put(Job(body.texts, (chosen, body.rejected))))
+            results = await app.state.batcher.put(body.texts, (chosen, body.rejected))
         except SpansieveError as error:
             return _json({"detail": str(error)}, 422 if isinstance(error, InputError) else 500)
         except Exception:  # the batcher has logged it, without the text
             return _json({"detail": "The model failed on this request."}, 500)
         return _json({"results": results})
+
+    app.add_middleware(ShortcutMiddleware, path="/predict", predict=predict)
+    app.add_middleware(LimitsMiddleware, options=options, token=token)  # the last added comes first
 
     @app.get("/health")
     async def health() -> schema.Health:
@@ -108,8 +113,12 @@ def make_app(model: LoadedModel, defaults: PredictOptions, options: ServeOptions
 
 
 def _result(prediction: Prediction, with_rejected: bool) -> dict[str, Any]:
-    result = {"entities": list(map(asdict, prediction.annotated().entities))}
-    return result | {"rejected": list(map(asdict, rejected_spans(prediction)))} if with_rejected else result
+    result = {"entities": _records(prediction.annotated().entities)}
+    return result | {"rejected": _records(rejected_spans(prediction))} if with_rejected else result
+
+
+def _records(entities: Iterable[Entity]) -> list[dict[str, Any]]:
+    return [{"start": e.start, "end": e.end, "text": e.text, "label": e.label, "score": e.score} for e in entities]
 
 
 async def _invalid(request: Request, error: RequestValidationError) -> Response:

@@ -1,12 +1,12 @@
 """The queue of requests, and the threads that run the model on them."""
 
+import asyncio
 import logging
 import threading
 import traceback
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
-from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 logger = logging.getLogger(__name__)
@@ -14,15 +14,15 @@ logger = logging.getLogger(__name__)
 _ROUND_CHARACTERS = 50_000  # more would make the first in line wait long for the last
 
 
-@dataclass
-class Job:
+@dataclass(slots=True)
+class _Job:
     texts: Sequence[str]
+    characters: int
     options: Hashable  # only jobs with equal options share a round
-    result: "Future[list[Any]]" = field(default_factory=Future)
+    result: asyncio.Future[list[Any]]
 
-    @property
-    def characters(self) -> int:
-        return sum(map(len, self.texts))
+
+_Outcome = tuple[_Job, list[Any] | Exception]
 
 
 class Batcher:
@@ -32,10 +32,16 @@ class Batcher:
     would be left with batches too small to be efficient.
     """
 
-    def __init__(self, answer: Callable[[list[str], Any], list[Any]], threads: int, shares_rounds: bool) -> None:
-        self._answer = answer
+    def __init__(
+        self,
+        answer: Callable[[list[str], Any], list[Any]],
+        threads: int,
+        shares_rounds: bool,
+        loop: asyncio.AbstractEventLoop,
+    ) -> None:
+        self._answer, self._loop = answer, loop
         self._round_characters = _ROUND_CHARACTERS if shares_rounds else 0
-        self._waiting: deque[Job] = deque()
+        self._waiting: deque[_Job] = deque()
         self._unanswered_characters = 0
         self._changed = threading.Condition()
         self._is_closed = False
@@ -43,7 +49,8 @@ class Batcher:
         for thread in self._threads:
             thread.start()
 
-    def put(self, job: Job) -> "Future[list[Any]]":
+    def put(self, texts: Sequence[str], options: Hashable) -> asyncio.Future[list[Any]]:
+        job = _Job(texts, sum(map(len, texts)), options, self._loop.create_future())
         with self._changed:
             self._waiting.append(job)
             self._unanswered_characters += job.characters
@@ -60,14 +67,16 @@ class Batcher:
 
     def _work(self) -> None:
         while jobs := self._next_round():
-            self._run([job for job in jobs if job.result.set_running_or_notify_cancel()])
+            outcomes = self._run(jobs)
             with self._changed:
                 self._unanswered_characters -= sum(job.characters for job in jobs)
+            # Once a round: each waking of the loop is a system call, in which this thread gives up the interpreter.
+            self._loop.call_soon_threadsafe(_settle, outcomes)
 
-    def _next_round(self) -> list[Job]:
+    def _next_round(self) -> list[_Job]:
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or self._is_closed)
-            jobs: list[Job] = []
+            jobs: list[_Job] = []
             size, limit = 0, min(self._round_characters, self._unanswered_characters / len(self._threads))
             for job in list(self._waiting):
                 if not jobs or (job.options == jobs[0].options and size < limit):
@@ -77,19 +86,25 @@ class Batcher:
             self._waiting = deque(job for job in self._waiting if id(job) not in taken)
             return jobs
 
-    def _run(self, jobs: list[Job]) -> None:
+    def _run(self, jobs: list[_Job]) -> list[_Outcome]:
         try:
-            answers = iter(self._answer([text for job in jobs for text in job.texts], jobs[0].options) if jobs else ())
+            answers = iter(self._answer([text for job in jobs for text in job.texts], jobs[0].options))
         except Exception as error:
             if len(jobs) > 1:  # one request must not fail its neighbours
-                for job in jobs:
-                    self._run([job])
-                return
+                return [outcome for job in jobs for outcome in self._run([job])]
             # Without the error's message, which may quote the text.
             logger.error(
                 f"A request failed with {type(error).__name__}:\n{''.join(traceback.format_tb(error.__traceback__))}"
             )
-            jobs[0].result.set_exception(error)
-            return
-        for job in jobs:
-            job.result.set_result([next(answers) for _ in job.texts])
+            return [(jobs[0], error)]
+        return [(job, [next(answers) for _ in job.texts]) for job in jobs]
+
+
+def _settle(outcomes: list[_Outcome]) -> None:
+    for job, outcome in outcomes:
+        if job.result.cancelled():
+            continue
+        if isinstance(outcome, Exception):
+            job.result.set_exception(outcome)
+        else:
+            job.result.set_result(outcome)

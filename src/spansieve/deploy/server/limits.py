@@ -17,6 +17,16 @@ class _Refusal(Exception):
         self.response = JSONResponse({"detail": detail}, status, headers)
 
 
+def replaying(message: Message, receive: Receive) -> Receive:
+    """`receive`, with a message that was taken from it put back."""
+    messages = [message]
+
+    async def replay() -> Message:
+        return messages.pop() if messages else await receive()
+
+    return replay
+
+
 class LimitsMiddleware:
     """Holds a place from a request's first byte to its answer, so memory is bounded by places times body size."""
 
@@ -32,12 +42,7 @@ class LimitsMiddleware:
             self._taken += 1
             try:
                 if (message := await self._read_body(receive)) is not None:
-                    messages = [message]
-
-                    async def replay() -> Message:
-                        return messages.pop() if messages else await receive()
-
-                    await self._app(scope, replay, send)
+                    await self._app(scope, replaying(message, receive), send)
             finally:
                 self._taken -= 1
         except _Refusal as refusal:

@@ -36,7 +36,9 @@ def serve(model: Source, hardware: HardwareOptions, defaults: PredictOptions, op
         hardware = replace(hardware, threads=hardware.threads or max(1, usable_cores() // options.workers))
         app = make_app(load_model(model, hardware), defaults, options, token)
         # No access log: a careless client could put text into a URL.
-        server = uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, ws="none"))
+        server = uvicorn.Server(
+            uvicorn.Config(app, log_level="warning", access_log=False, ws="none", proxy_headers=False)
+        )
         # uvicorn raises the signal again once it has shut down. A clean stop should exit with 0.
         for stop in (signal.SIGTERM, signal.SIGINT):
             signal.signal(stop, lambda *_: setattr(server, "should_exit", True))

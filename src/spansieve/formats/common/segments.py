@@ -51,4 +51,4 @@ def segment(document: Document, splitter: Splitter = _DEFAULT) -> Segments:
     if sentences is None:
         indices = splitter.sentences(document.text, words)
         sentences = [(words[start][0], words[end - 1][1]) for start, end in indices]
-    return Segments(document, words, sentences)
+    return Segments(document, list(words), sentences)

@@ -65,6 +65,15 @@ class Decoder(ABC):
         """A decoder and scores for a batch of one sentence, under which only permitted spans can be entities."""
         return self, {name: np.where(permitted(array.shape[2]), array, -np.inf) for name, array in scores.items()}
 
+    def biased(self, scores: NamedScores, bias: Floats) -> NamedScores:
+        """The scores with each word's `bias` for a label, (sentences, words, labels), added to the spans over it."""
+        words, width = next(iter(scores.values())).shape[1:3]
+        along = np.zeros((*bias.shape[:2], width, bias.shape[2]), bias.dtype)
+        sums = along[:, :, 0] = bias
+        for more in range(1, min(width, words)):
+            sums = along[:, :-more, more] = sums[:, :-1] + bias[:, more:]
+        return {name: array + along for name, array in scores.items()}
+
     def conflict(self, one: tuple[int, int], other: tuple[int, int]) -> bool:
         """Whether two overlapping ranges cannot both be entities."""
         return True

@@ -81,6 +81,9 @@ class ChainDecoder(Decoder):
         )
         return _Relabelled(decoder, self._labels[firsts]), {"segments": segments}
 
+    def biased(self, scores: NamedScores, bias: Floats) -> NamedScores:
+        return {"tags": scores["tags"] + bias[..., self._labels]}
+
     def _entities(self, tags: Integers) -> Integers:
         """The cells of the entities in legal tag sequences, which are padded with -1."""
         tags = np.maximum(tags, 0)

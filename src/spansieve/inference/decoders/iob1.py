@@ -24,6 +24,9 @@ class BioOrIob1Decoder(Decoder):
     def restrict(self, scores: NamedScores, permitted: Permitted) -> tuple[Decoder, NamedScores]:
         return self.bio.restrict(_as_bio(scores, base.only_length(scores)), permitted)
 
+    def biased(self, scores: NamedScores, bias: Floats) -> NamedScores:
+        return self.bio.biased(scores, bias)
+
 
 def _as_bio(scores: NamedScores, lengths: Integers) -> NamedScores:
     """Rewrite the sentences that are in IOB1, so that their best BIO path is conlleval's reading of their best tags."""

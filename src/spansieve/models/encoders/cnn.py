@@ -1,5 +1,7 @@
 """A convolutional encoder: a vector for each word from its spelling alone, under a few dilated convolutions."""
 
+import json
+import os
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -12,10 +14,14 @@ from spansieve.options.training import FAST_ENCODER
 from spansieve.text.pieces import PieceTokenizer
 from spansieve.text.word_codes import BUCKETS, HASHES, PIECES
 
-import os, json
 X = json.loads(os.environ.get("X", "{}"))
 _TABLE_SIZE = X.get("table", 192)
-_SHAPE = {"size": X.get("size", 128), "hidden_size": X.get("hid", 256), "hash_size": 24, "dilations": X.get("dil", [1, 2, 1, 4])}
+_SHAPE = {
+    "size": X.get("size", 128),
+    "hidden_size": X.get("hid", 256),
+    "hash_size": 24,
+    "dilations": X.get("dil", [1, 2, 1, 4]),
+}
 
 
 def _dropped(values: Tensor, share: float, shape: tuple[int, ...]) -> Tensor:
@@ -87,7 +93,7 @@ class ConvolutionalEncoder(Encoder):
         from spansieve.models.encoders.transformer import TransformerEncoder  # a trained cnn loads without it
 
         source, tokenizer = TransformerEncoder.pretrained(name or FAST_ENCODER)
-        table = _reduced(source.model.get_input_embeddings().weight.detach())
+        table = _reduced(source.piece_table)
         encoder = cls({"pieces": table.shape[0], "table_size": table.shape[1], **_SHAPE})
         encoder.words.table.copy_(table)
         return encoder, tokenizer

@@ -86,6 +86,11 @@ class TransformerEncoder(Encoder):
         return vectors.flatten(0, 1).index_select(0, firsts.flatten()).view(*firsts.shape, -1)
 
     @property
+    def piece_table(self) -> Tensor:
+        table: Tensor = self.model.get_input_embeddings().weight.detach()
+        return table
+
+    @property
     def _first_position(self) -> int:
         table = getattr(getattr(self.model.base_model, "embeddings", None), "position_embeddings", None)
         padding = getattr(table, "padding_idx", None)

@@ -65,7 +65,9 @@ class WordEvidence(nn.Module):
             for places in (firsts, lasts)
         )
         insides = sums_to_last[..., 1] - sums_to_first[..., 1] - last[..., 1]
-        return _with_null(torch.where((firsts == lasts)[:, None], first[..., 3], first[..., 0] + insides + last[..., 2]))
+        return _with_null(
+            torch.where((firsts == lasts)[:, None], first[..., 3], first[..., 0] + insides + last[..., 2])
+        )
 
     def _along_spans(self, tags: Tensor) -> Tensor:
         """Sum S, or B I… E, along each span."""

@@ -1,6 +1,5 @@
 """What the heads that score spans share."""
 
-from spansieve.models.spans.endpoints import Endpoints
 from collections.abc import Sequence
 
 import torch
@@ -10,6 +9,7 @@ from spansieve.models.heads.base import REJECTED, Head, Outputs
 from spansieve.models.heads.boundaries import BoundaryEvidence
 from spansieve.models.heads.evidence import WordEvidence
 from spansieve.models.spans import representation_class
+from spansieve.models.spans.endpoints import Endpoints
 from spansieve.models.targets import Annotation, SpanTargets, span_targets
 from spansieve.options.training import Recipe
 from spansieve.storage.config import ModelConfig
