@@ -38,9 +38,9 @@ def spoil(monkeypatch, step):
     """Make a step of the export write a graph whose matrices are all zero."""
     write = getattr(onnx_graph, step)
 
-    def spoilt(source, path):
-        write(source, path)
-        graph = onnx.load(path)
+    def spoilt(*arguments):
+        write(*arguments)
+        graph = onnx.load(path := arguments[-1])
         for tensor in (each for each in graph.graph.initializer if len(each.dims) == 2):
             tensor.CopyFrom(
                 onnx.numpy_helper.from_array(np.zeros_like(onnx.numpy_helper.to_array(tensor)), tensor.name)
@@ -53,7 +53,7 @@ def spoil(monkeypatch, step):
 @pytest.fixture
 def quick_graph(exported, monkeypatch):
     path = exported() / GRAPH
-    monkeypatch.setattr(onnx_graph, "write_graph", lambda _, target: shutil.copy(path, target))
+    monkeypatch.setattr(onnx_graph, "write_graph", lambda *arguments: shutil.copy(path, arguments[-1]))
 
 
 @pytest.mark.parametrize("variant", VARIANTS, ids=lambda variant: variant.get("span", "crf"))

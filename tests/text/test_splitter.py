@@ -1,3 +1,4 @@
+import random
 from dataclasses import fields
 from itertools import accumulate, pairwise
 
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from spansieve import Document
 from spansieve.text.fitting import count_reachable, fit_splitter
 from spansieve.text.layout import lay_out
-from spansieve.text.splitter import Splitter
+from spansieve.text.splitter import Splitter, _word_pattern
 from tests import tiny
 from tests.text.strategies import texts
 
@@ -118,3 +119,12 @@ def test_a_corpus_that_splits_possessives_keeps_them_apart_in_typed_text():
 
 def test_rules_stay_as_they_are_where_the_corpus_agrees():
     assert fit_splitter(tiny.corpus()) == Splitter()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_passing_over_plain_runs_finds_the_words_that_the_pattern_does(seed):
+    rng = random.Random(seed)
+    rules = Splitter(**{name: rng.random() < 0.5 for name, value in vars(Splitter()).items() if type(value) is bool})
+    parts = [*" " * 9, *"\n\t.,-'?@#&_/é×ª中\xa0\xad", "Mr", "U.S", "don't", "oslo", "B52", "3", "10:30", "www.a.b"]
+    text, pattern = "".join(rng.choices(parts, k=600)), _word_pattern(rules)
+    assert rules.words(text) == [match.span() for match in pattern.finditer(text)]

@@ -14,4 +14,4 @@ def is_unspaced(text: str) -> bool:
 
 def takes_no_space(word: str) -> bool:
     """Whether a word is of such a script, or one of the marks that go with it."""
-    return is_unspaced(word) or _WIDE_MARK.match(word) is not None
+    return not word.isascii() and (is_unspaced(word) or _WIDE_MARK.match(word) is not None)

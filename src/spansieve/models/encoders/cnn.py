@@ -1,7 +1,5 @@
 """A convolutional encoder: a vector for each word from its spelling alone, under a few dilated convolutions."""
 
-import json
-import os
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -14,14 +12,9 @@ from spansieve.options.training import FAST_ENCODER
 from spansieve.text.pieces import PieceTokenizer
 from spansieve.text.word_codes import BUCKETS, HASHES, PIECES
 
-X = json.loads(os.environ.get("X", "{}"))
-_TABLE_SIZE = X.get("table", 192)
-_SHAPE = {
-    "size": X.get("size", 128),
-    "hidden_size": X.get("hid", 256),
-    "hash_size": 24,
-    "dilations": X.get("dil", [1, 2, 1, 4]),
-}
+_TABLE_SIZE = 192
+_SHAPE = {"size": 128, "hidden_size": 256, "hash_size": 24, "dilations": [1, 2, 1, 4]}
+_INPUT_DROPOUT, _WORD_DROPOUT, _BLOCK_DROPOUT = 0.25, 0.05, 0.15
 
 
 def _dropped(values: Tensor, share: float, shape: tuple[int, ...]) -> Tensor:
@@ -51,8 +44,8 @@ class WordVectors(nn.Module):
         spelling = embedding(hashes + BUCKETS * torch.arange(HASHES, device=codes.device), self.hashes)
         if self.training:
             # Whole words go missing, so that the context learns to speak for those that the table knows badly.
-            meaning = _dropped(_dropped(meaning, X.get("dm", 0.25), meaning.shape), X.get("dw", 0.05), (len(codes), 1))
-            spelling = _dropped(spelling, X.get("dh", 0.25), (len(codes), HASHES, 1))
+            meaning = _dropped(_dropped(meaning, _INPUT_DROPOUT, meaning.shape), _WORD_DROPOUT, (len(codes), 1))
+            spelling = _dropped(spelling, _INPUT_DROPOUT, (len(codes), HASHES, 1))
         hidden = self.hidden(torch.cat([meaning, spelling.flatten(1), is_piece[:, :-1]], dim=1)).relu()
         result: Tensor = self.output(hidden)
         return result
@@ -68,7 +61,7 @@ class _Block(nn.Module):
     def forward(self, words: Tensor, is_word: Tensor) -> Tensor:
         own, step = self.norm(words) * is_word, self.dilation
         if self.training:
-            own = _dropped(own, X.get("db", 0.15), (len(own), 1, own.shape[2]))
+            own = _dropped(own, _BLOCK_DROPOUT, (len(own), 1, own.shape[2]))
         padded = pad(own, (0, 0, step, step))
         change: Tensor = self.mix(torch.cat([padded[:, : -2 * step], own, padded[:, 2 * step :]], dim=2)).relu()
         return words + change
@@ -76,8 +69,8 @@ class _Block(nn.Module):
 
 class ConvolutionalEncoder(Encoder):
     limit = 1024
-    default_rate = X.get("lr", 3e-3)
-    updates_by_root, most_epochs = 120, 60
+    default_rate = 3e-3
+    updates_by_root, most_epochs = 75, 60
 
     def __init__(self, configuration: Mapping[str, Any]) -> None:
         super().__init__()
