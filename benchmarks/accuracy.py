@@ -2,7 +2,8 @@
 
 python -m benchmarks.accuracy CHECK TRAIN TEST --out DIR [--every N] [--precision P] [--threads N]
 
-Each trains MiniLM-L6 for three epochs on every Nth sentence of TRAIN, with a held-out dev set. Runs resume.
+Each trains MiniLM-L6, with no starter, for three epochs on every Nth sentence of TRAIN, with a held-out dev set.
+Runs resume.
 """
 
 import argparse
@@ -87,7 +88,7 @@ def _recall(gold: Documents, predicted: Documents, counts: Callable[[Document, E
 
 
 def _train(out: Path, options: dict[str, Any], name: str, data: Documents, init: str = "", **more: Any) -> Recognizer:
-    start = {"init": out / init} if init else {"encoder": FAST_ENCODER}
+    start = {"init": out / init} if init else {"encoder": FAST_ENCODER, "starter": "none"}
     return spansieve.train(data, out=out / name, epochs=3, resume=True, **start, **options, **more)
 
 
