@@ -47,7 +47,7 @@ class Optimiser:
         own, weight = (processes.shard(examples), 1) if processes.rank < len(examples) else (examples[:1], 0)
         for start in range(0, len(own), recipe.batch_size):
             part = own[start : start + recipe.batch_size]
-            batch = make_batch([example.passage for example in part])
+            batch = make_batch([example.passage for example in part], network.batching.packs)
             annotations = [example.annotation for example in part]
             loss = network.head.loss(network(batch), annotations, torch.from_numpy(batch.lengths), recipe) / len(
                 examples
