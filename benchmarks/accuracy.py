@@ -43,15 +43,19 @@ def calibration(train: Train, data: Documents, test: Documents) -> None:
 
 
 def nested(train: Train, data: Documents, test: Documents) -> None:
+    for name in ("flat", "nested"):
+        print(f"{name}: {nested_scores(train(name, data, nested=name == 'nested'), test)}")
+
+
+def nested_scores(model: Recognizer, test: Documents) -> str:
     def is_inner(document: Document, entity: Entity) -> bool:
         wider = (other for other in document.entities if len(other.text) > len(entity.text))
         return any(other.start <= entity.start and entity.end <= other.end for other in wider)
 
-    for name in ("flat", "nested"):
-        predicted = list(train(name, data, nested=name == "nested").annotate(test))
-        inner = _recall(test, predicted, is_inner)
-        outer = _recall(test, predicted, lambda document, entity: not is_inner(document, entity))
-        print(f"{name}: F1 {100 * score(test, predicted).f1:.1f}; recall on inner {inner}, on outer {outer}")
+    predicted = list(model.annotate(test))
+    inner = _recall(test, predicted, is_inner)
+    outer = _recall(test, predicted, lambda document, entity: not is_inner(document, entity))
+    return f"F1 {100 * score(test, predicted).f1:.1f}; recall on inner {inner}, on outer {outer}"
 
 
 def wide(train: Train, data: Documents, test: Documents) -> None:

@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     from spansieve.deploy.export import export
     from spansieve.deploy.push import push_to_hub
     from spansieve.formats import write
+    from spansieve.formats.entity_table import to_frame
+    from spansieve.workflows.audit import audit
+    from spansieve.workflows.redact import redact
+    from spansieve.workflows.split import split
+    from spansieve.workflows.suggest import suggest
 
 __all__ = [
     "Document",
@@ -19,6 +24,7 @@ __all__ = [
     "InputError",
     "Recognizer",
     "SpansieveError",
+    "audit",
     "distill",
     "export",
     "load",
@@ -26,7 +32,11 @@ __all__ = [
     "pretrain",
     "push_to_hub",
     "read",
+    "redact",
     "score",
+    "split",
+    "suggest",
+    "to_frame",
     "train",
     "write",
 ]
@@ -36,7 +46,9 @@ _HOMES = {
     "export": "deploy.export",
     "predict_corpus": "deploy.corpus",
     "push_to_hub": "deploy.push",
+    "to_frame": "formats.entity_table",
     "write": "formats",
+    **{name: f"workflows.{name}" for name in ("audit", "redact", "split", "suggest")},
 }
 
 

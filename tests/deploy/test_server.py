@@ -1,15 +1,12 @@
 import http.client
 import json
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import asdict
-from queue import SimpleQueue
 
 import pytest
 
 import spansieve
-from spansieve.deploy.server.batcher import Batcher, Job
 from tests import tiny
 from tests.support import run
 
@@ -110,7 +107,7 @@ def test_health_and_schema(server):
 
 def test_a_full_queue_refuses_and_sigterm_finishes_the_rest(serving, exported):
     body = json.dumps({"texts": TEXTS[:1]}).encode()
-    with serving(exported(), "--queue-size", 1) as server, connect(server) as connection:
+    with serving(exported(), "--queue-size", 1, "--quiet") as server, connect(server) as connection:
         begin(connection, body)
         refused = ask(server, body)
         assert (refused.status, refused.getheader("Retry-After")) == (503, "1")
@@ -128,6 +125,8 @@ def test_a_token_is_required_if_one_is_set(serving, exported):
     with serving(exported(), SPANSIEVE_TOKEN="sesame") as server:
         tokens = [{}, {"Authorization": "Bearer other"}, {"Authorization": "Bearer sesame"}]
         assert [ask(server, {"texts": []}, headers=JSON | token).status for token in tokens] == [401, 401, 200]
+        assert [ask(server, path=path).status for path in ("/info", "/metrics")] == [401, 401]
+        assert ask(server, {"texts": []}, "/redact").status == 401
         assert ask(server, path="/health").status == 200
 
 
@@ -136,57 +135,45 @@ def test_a_taken_port_is_reported(server, exported):
     assert result.returncode == 2 and "Choose another --host or --port" in result.stderr
 
 
-def test_waiting_jobs_share_a_round_and_a_failure_stays_with_its_job(caplog):
-    rounds, started, go = [], threading.Event(), threading.Event()
-
-    def answer(texts, options):
-        started.set()
-        go.wait()
-        rounds.append(texts)
-        return [int(text) for text in texts]
-
-    queue, secret = Batcher(answer, threads=1, shares_rounds=True), "a secret"
-    first = queue.put(Job(["0"], "same"))
-    started.wait()
-    jobs = [Job(["1", "2"], "same"), Job(["3"], "other"), Job([secret], "same")]
-    results = [first, *map(queue.put, jobs)]
-    go.set()
-    queue.close()
-    assert rounds[1] == ["1", "2", secret]
-    assert [result.result() for result in results[:3]] == [[0], [1, 2], [3]]
-    assert secret in str(results[3].exception()) and "ValueError" in caplog.text and secret not in caplog.text
+def test_thresholds_rules_and_redaction(server):
+    assert found(ask(server, {"texts": TEXTS[:1], "threshold": {"PER": 1}})) == [[(18, 22, "LOC")]]
+    rules = [{"label": "VERB", "pattern": "lives"}]
+    assert found(ask(server, {"texts": TEXTS[:1], "rules": rules, "labels": ["VERB"]})) == [[(9, 14, "VERB")]]
+    body = {"texts": TEXTS[:1], "labels": ["PER"], "style": "numbered", "threshold": 0.5}
+    (result,) = ask(server, body, "/redact").json["results"]
+    assert result == {"text": "[PER_1] lives in Oslo.", "masks": [{"start": 0, "end": 7, "label": "PER"}]}
+    for wrong in ({"labels": ["CITY"]}, {"threshold": 0}, {"rules": [{"label": "X", "regex": "a"}]}):
+        assert ask(server, body | wrong, "/redact").status == 422
 
 
-def test_a_round_leaves_the_other_threads_their_share():
-    started, go = SimpleQueue(), {text: threading.Event() for text in "ab"}
-
-    def answer(texts, options):
-        started.put("".join(texts))
-        if texts[0] in go:
-            go[texts[0]].wait(60)
-        return texts
-
-    queue = Batcher(answer, threads=2, shares_rounds=True)
-    for text in "ab":
-        queue.put(Job([text], "same"))
-        assert started.get(timeout=60) == text
-    for text in "cdefghi":
-        queue.put(Job([text], "same"))
-    go["a"].set()
-    rounds = [started.get(timeout=60) for _ in range(3)]
-    go["b"].set()
-    queue.close()
-    assert rounds == ["cdef", "gh", "i"]
+def test_info_metrics_and_the_log_hold_nothing_that_a_client_wrote(serving, exported, model):
+    with serving(exported()) as server:
+        info = ask(server, path="/info").json
+        assert (info["labels"], info["kind"]) == (list(model.labels), "filtered-semi-crf") and info["fingerprint"]
+        ask(server, {"texts": ["Secret", "Secret"]}, "/predict?Secret")
+        ask(server, path="/Secret")
+        with connect(server) as connection:
+            connection.request("GET", "/metrics")
+            metrics = connection.getresponse().read().decode()
+        server.terminate()
+        log = server.stderr.read()
+    assert 'spansieve_requests_total{route="/predict",status="200"} 1.0' in metrics and "texts_total 2.0" in metrics
+    assert [line.split()[1] for line in log.splitlines()] == [
+        f"route={r}" for r in ("/info", "/predict", "other", "/metrics")
+    ]
+    assert "Secret" not in metrics + log
 
 
-def test_threads_answer_at_once_and_rounds_need_not_be_shared():
-    both = threading.Barrier(2, timeout=60)
+def test_a_client_that_has_gone_frees_its_place(serving, exported):
+    with serving(exported(), "--queue-size", 1) as server:
+        with connect(server) as connection:
+            connection.request("POST", "/predict", json.dumps({"texts": [" ".join(TEXTS) * 3000]}), JSON)
+        assert "status=499" in server.stderr.readline()
+        assert ask(server, {"texts": TEXTS[:1]}).status == 200
 
-    def answer(texts, options):
-        both.wait()
-        return [texts] * len(texts)
 
-    queue = Batcher(answer, threads=2, shares_rounds=False)
-    results = [queue.put(Job([text], "same")) for text in "abcdef"]
-    queue.close()
-    assert [result.result() for result in results] == [[[text]] for text in "abcdef"]
+def test_sigterm_ends_it_even_if_a_client_never_finishes(serving, exported):
+    with serving(exported(), "--stop-seconds", 1) as server, connect(server) as connection:
+        begin(connection, b"{}")
+        server.terminate()
+        assert server.wait(25) == 0  # before the body's own time runs out

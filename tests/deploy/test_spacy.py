@@ -1,5 +1,6 @@
 import pickle
 import shutil
+import sys
 
 import pytest
 import spacy
@@ -7,6 +8,7 @@ import spacy
 import spansieve
 from spansieve import InputError
 from tests import tiny
+from tests.support import run
 
 TEXTS = [document.text for document in tiny.corpus()]
 
@@ -76,7 +78,32 @@ def test_a_saved_pipeline_stands_alone(trained, exported, tmp_path, kind):
     spacy.load(tmp_path / "pipeline").to_disk(tmp_path / "pipeline")
     nlp = spacy.load(tmp_path / "pipeline")
     assert places(nlp(TEXTS[0]).ents) == expected != []
-    assert places(pickle.loads(pickle.dumps(nlp))(TEXTS[0]).ents) == expected  # as for `n_process`
+    pickled, packed = pickle.dumps(nlp), nlp.to_bytes()
+    shutil.rmtree(tmp_path / "pipeline")
+    assert places(pickle.loads(pickled)(TEXTS[0]).ents) == expected
+    assert places(pipeline("gone").from_bytes(packed)(TEXTS[0]).ents) == expected
+
+
+def test_spacy_sees_its_labels_and_scores_it(trained, model):
+    nlp = pipeline(trained())
+    assert nlp.pipe_labels["spansieve"] == list(model.labels)
+    gold = [(each.text, tiny.places(each.entities)) for each in tiny.corpus()[:5]]
+    examples = [spacy.training.Example.from_dict(nlp.make_doc(text), {"entities": spans}) for text, spans in gold]
+    assert nlp.evaluate(examples)["ents_f"] == 1
+
+
+FORKING = """
+import sys, spacy
+nlp = spacy.blank("en")
+nlp.add_pipe("spansieve", config={"model": sys.argv[1], "options": {"threads": 2}})
+nlp(text := "Ana Ruiz lives in Oslo. " * 200)  # the thread pools have now been used
+print([len(doc.ents) for doc in nlp.pipe([text] * 2, n_process=2, batch_size=1)])
+"""
+
+
+def test_several_processes_work_after_the_model_has_run(trained):
+    result = run("-c", FORKING, trained(), command=[sys.executable], env={"OMP_NUM_THREADS": "2"})
+    assert result.stdout == "[400, 400]\n", result.stderr
 
 
 def test_a_wrong_option_is_refused_at_once(trained):

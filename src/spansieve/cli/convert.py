@@ -3,10 +3,10 @@ from typing import Annotated, Any
 
 import typer
 
-from spansieve.cli.flags import with_flags
+from spansieve.cli.flags import ToFlag, with_flags
 from spansieve.cli.process import tidying_on_termination
 from spansieve.core.tags import SCHEMES
-from spansieve.options.reading import WRITTEN_FORMATS, ReadOptions
+from spansieve.options.reading import ReadOptions
 
 
 @with_flags("read_options", ReadOptions, "Reading")
@@ -14,9 +14,7 @@ def convert(
     source: Annotated[str, typer.Argument(metavar="IN", help="A file, a folder, or - for standard input.")],
     out: Annotated[Path, typer.Argument(metavar="OUT", help="A file, a folder for brat, or - for standard output.")],
     read_options: dict[str, Any],
-    to: Annotated[
-        str | None, typer.Option(help=f"One of: {', '.join(WRITTEN_FORMATS)}. Default: by the name of OUT.")
-    ] = None,
+    to: ToFlag = None,
     scheme: Annotated[
         str | None, typer.Option(help=f"The tags to write in conll or csv: {', '.join(SCHEMES)}. Default: iob2.")
     ] = None,

@@ -29,7 +29,7 @@ def evaluate(
     """Score a model on annotated data."""
     from spansieve.formats import read_annotated
 
-    check_output_file(html, [gold], flag="--html")
+    check_output_file(html, [gold, predict_options.get("rules")], flag="--html")
     PredictOptions.of(predict_options)
     documents = read_annotated(gold, read_options)
     from spansieve.api import load

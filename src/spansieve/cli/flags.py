@@ -8,12 +8,16 @@ from typing import Annotated, Any
 import typer
 
 from spansieve.options.base import Options, flag, kind_of
+from spansieve.options.reading import WRITTEN_FORMATS
 
 Command = Callable[..., None]
 ModelArgument = Annotated[
     str, typer.Argument(help="A model, an export or a Hugging Face tagger: its folder, or its name on the Hub.")
 ]
 RevisionFlag = Annotated[str | None, typer.Option(help="A branch, tag or commit of a model on the Hub.")]
+ToFlag = Annotated[
+    str | None, typer.Option(help=f"One of: {', '.join(WRITTEN_FORMATS)}. Default: by the name of the output.")
+]
 ModelTagsFlag = Annotated[
     str | None,
     typer.Option(
@@ -64,8 +68,10 @@ def _parameter(declared: Field[Any], panel: str, default: Any) -> inspect.Parame
         help += " On by default."
     elif default is not None and default is not False:
         help += f" Default: {default}."
-    metavar = "OLD=NEW" if kind is dict else None
+    metavar = "OLD=NEW" if kind is dict else declared.metadata.get("metavar")
     described = typer.Option(name, help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
     typed: Any = list[str] if kind is dict else str if kind is tuple else kind
+    if "parse" in declared.metadata:
+        typed = list[str] if declared.metadata["repeats"] else str
     annotation = Annotated[typed | None, described]
     return inspect.Parameter(declared.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

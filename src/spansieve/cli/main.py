@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from spansieve.cli.audit import audit
 from spansieve.cli.check import check
 from spansieve.cli.convert import convert
 from spansieve.cli.distill import distill
@@ -16,9 +17,12 @@ from spansieve.cli.predict_corpus import predict_corpus
 from spansieve.cli.pretrain import pretrain
 from spansieve.cli.process import printing, show_warnings
 from spansieve.cli.push import push
+from spansieve.cli.redact import redact
 from spansieve.cli.score import score
 from spansieve.cli.serve import serve
+from spansieve.cli.split import split
 from spansieve.cli.study import study
+from spansieve.cli.suggest import suggest
 from spansieve.cli.train import train
 from spansieve.core.errors import InputError, SpansieveError
 from spansieve.core.escaping import for_terminal
@@ -30,6 +34,10 @@ COMMANDS = [
     score,
     check,
     convert,
+    split,
+    suggest,
+    audit,
+    redact,
     export,
     distill,
     pretrain,

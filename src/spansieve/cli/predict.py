@@ -1,3 +1,4 @@
+import logging
 import sys
 from collections.abc import Iterable
 from functools import partial
@@ -13,6 +14,9 @@ from spansieve.core.errors import InputError
 from spansieve.core.guard import check_output, check_output_file
 from spansieve.options.prediction import HardwareOptions, PredictOptions
 from spansieve.options.reading import ReadOptions
+from spansieve.options.rules import Rules
+
+logger = logging.getLogger(__name__)
 
 
 @with_flags("read_options", ReadOptions, "Reading", without=("rename", "skip_unlabelled"))
@@ -23,6 +27,9 @@ def predict(
     files: Annotated[list[str] | None, typer.Argument(help="Files or folders; - is standard input.")] = None,
     text: Annotated[list[str] | None, typer.Option(help="A text to tag. May be repeated.")] = None,
     out: Annotated[Path | None, typer.Option(help="Write JSON Lines to this file.")] = None,
+    table: Annotated[
+        Path | None, typer.Option(help="Write a row for each entity to this .csv, .xlsx or .parquet file.")
+    ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue a stopped run with the same --out.")] = False,
     readings: Annotated[int | None, typer.Option(help="Add each document's best readings, up to this many.")] = None,
     highlight: Annotated[
@@ -43,7 +50,8 @@ def predict(
     from spansieve import formats
     from spansieve.deploy.tagging import Tagging
     from spansieve.inference.pipeline import look_ahead_groups
-    from spansieve.inference.saving import journal_of, save_predictions
+    from spansieve.inference.rules import with_rules_read
+    from spansieve.inference.saving import save_predictions, save_table
     from spansieve.models.loading import load_model
     from spansieve.storage.hub import Source
     from spansieve.storage.sources import fingerprint, model_files
@@ -53,36 +61,55 @@ def predict(
     files = files or ([] if text else ["-"])
     if out is not None and str(out) in ("-", "/dev/stdout"):
         out, highlight = None, False
-    if out is None and resume:
-        raise InputError("--resume continues the file that --out names. Give --out, or leave --resume out.")
-    if out is None:
-        check_output("-", files, flag="The output")
-    else:
-        check_output_file(out, files, also=journal_of(out).files, outside=True)
-    look_ahead = PredictOptions.of(predict_options).look_ahead
+    inputs = [*files, predict_options.get("rules")]
+    _check_outputs(out, table, inputs, resume)
+    options = with_rules_read(PredictOptions.of(predict_options))
     sources = [formats.read_texts(file, **read_options) for file in files]
     documents = chain(map(Document, text or ()), *sources)
     source = Source(model, revision, tags=model_tags)  # shared, so that the fingerprint is of the loaded commit
     tagging = Tagging(source, HardwareOptions.of(hardware), predict_options, readings)
     loaded = load_model(source, tagging.hardware)
-    if out is not None:
-        check_output(out, model_files(source))
+    for path in filter(None, (out, table)):
+        check_output(path, model_files(source))
     results = tagging.documents(loaded, documents)  # lazy, but it checks the options against the model
     # Readings are found for one document at a time, so on standard output each comes as soon as it can.
-    groups = look_ahead_groups(documents, 1 if readings is not None and out is None else look_ahead)
+    groups = look_ahead_groups(documents, 1 if readings is not None and out is None else options.look_ahead)
     tag = partial(tagging.lines, loaded, workers)
-    if out is not None and out.exists() and not out.is_file():  # a pipe or a device
+    if table is not None:
+        save_table(groups, tag, table, out)
+    elif out is not None and out.exists() and not out.is_file():  # a pipe or a device
         with out.open("wb") as file:
             file.writelines(chain.from_iterable(tag(groups)))
     elif out is not None:
-        options = predict_options | {"precision": hardware.get("precision"), "readings": readings}
-        save_predictions(groups, tag, out, {"model": fingerprint(source), "options": options}, resume)
+        job = {name: getattr(options, name) for name in predict_options if name in ("threshold", "rules")}
+        job = {name: value.digest() if isinstance(value, Rules) else value for name, value in job.items()}
+        job = predict_options | job | {"precision": hardware.get("precision"), "readings": readings}
+        save_predictions(groups, tag, out, {"model": fingerprint(source), "options": job}, resume)
     elif highlight or (highlight is None and readings is None and sys.stdout.isatty()):
         _show(results, loaded.config.labels)
     else:
         for lines in tag(groups):
             sys.stdout.buffer.writelines(lines)
             sys.stdout.buffer.flush()
+
+
+def _check_outputs(out: Path | None, table: Path | None, inputs: list[Any], resume: bool) -> None:
+    from spansieve.formats.entity_table import TABLE_SUFFIXES, check_table
+    from spansieve.inference.saving import journal_of
+
+    if resume and (out is None or table is not None):
+        raise InputError("--resume continues the file that --out names. Give --out and no --table, or leave it out.")
+    if table is not None:
+        check_table(table)
+        check_output_file(table, inputs, flag="--table", outside=True)
+        if out is not None and out.resolve() == table.resolve():
+            raise InputError(f"--out and --table are both {out}. Give each its own file.")
+    if out is None:
+        check_output("-", inputs, flag="The output")
+        return
+    check_output_file(out, inputs, also=journal_of(out).files, outside=True)
+    if out.suffix.lower() in TABLE_SUFFIXES:
+        logger.warning(f"--out writes JSON Lines, whatever the name. For a row for each entity, give --table {out}.")
 
 
 def _show(documents: Iterable[Document], labels: tuple[str, ...]) -> None:

@@ -12,6 +12,7 @@ from spansieve import api
 from spansieve.core.errors import InputError, SpansieveError, import_extra, quote
 from spansieve.core.files import Location
 from spansieve.core.guard import check_output
+from spansieve.inference.rules import with_rules_read
 from spansieve.options.deployment import CorpusKeywords, CorpusOptions
 from spansieve.options.prediction import HardwareOptions, PredictOptions
 from spansieve.storage.hub import ModelTags, name_of
@@ -48,6 +49,8 @@ def predict_corpus(
     hardware, predict_options = HardwareOptions.take(rest), PredictOptions.take(rest)
     chosen, out = CorpusOptions.of(rest), Path(out).absolute()
     files = _input_files(inputs)
+    if predict_options.get("rules") is not None:  # read here, so that the workers need not see the file
+        predict_options["rules"] = with_rules_read(PredictOptions.of(predict_options)).rules
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"--out is {out}, which is not an empty folder. New rows would mix with it: choose another.")
     check_output(out, inputs, outside=True)

@@ -27,7 +27,19 @@ from spansieve.training.progress import Progress
 
 logger = logging.getLogger(__name__)
 
-_NEEDED = ("jinja2", "numba", "numpy", "onnxruntime", "regex", "rich", "safetensors", "tokenizers", "typer", "filelock")
+_NEEDED = (
+    "jinja2",
+    "numba",
+    "numpy",
+    "onnxruntime",
+    "regex",
+    "rich",
+    "safetensors",
+    "tokenizers",
+    "typer",
+    "filelock",
+    "pyahocorasick",
+)
 _FEW_ENTITIES = 20
 
 

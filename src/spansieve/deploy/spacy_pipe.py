@@ -1,12 +1,19 @@
 """The spaCy component. spaCy finds it through an entry point, so importing this must stay cheap."""
 
+import io
+import os
 import shutil
+import zipfile
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from spacy.language import Language
+from spacy.scorer import get_ner_prf
 from spacy.tokens import Doc, Span, SpanGroup, Token
+from spacy.training import Example
 from spacy.util import filter_spans, minibatch
 
 from spansieve.core.document import Document, Entity
@@ -14,6 +21,7 @@ from spansieve.core.errors import InputError, SpansieveError, quote
 
 if TYPE_CHECKING:
     from spansieve.inference.pipeline import Pipeline
+    from spansieve.storage.hub import Source
 
 _STORED = "model"
 _INSIDE = 1  # spaCy's number for the tag I
@@ -24,6 +32,7 @@ _INSIDE = 1  # spaCy's number for the tag I
     default_config={"model": None, "revision": None, "options": {}, "spans_key": "sc"},
     assigns=["doc.ents", "doc.spans"],
     retokenizes=True,
+    default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
 )
 def make_component(
     nlp: Language, name: str, model: str | None, revision: str | None, options: dict[str, Any], spans_key: str
@@ -43,9 +52,28 @@ class Component:
         rest = dict(options)
         self._tags = rest.pop("model_tags", None)
         self._hardware, self._options = HardwareOptions(**HardwareOptions.take(rest)), PredictOptions.of(rest)
+        self._begin()
+
+    def _begin(self) -> None:
+        """Set up what belongs to one process."""
         self._loaded: Pipeline | None = None
+        self._process = os.getpid()
+        self._unpacked: TemporaryDirectory[str] | None = None
         if not Span.has_extension("score"):
             Span.set_extension("score", getter=_score)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        from spansieve.storage.config import CONFIG, read_config
+
+        if self._loaded is None and Path(self._model, CONFIG).exists():
+            return read_config(Path(self._model)).labels
+        return self._pipeline().config.labels
+
+    @property
+    def hide_labels(self) -> bool:
+        """`spacy.load` asks for the labels before it says where the model now is, which must start no download."""
+        return self._loaded is None and not Path(self._model).is_dir()
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -58,13 +86,12 @@ class Component:
             for doc, document in zip(batch, documents, strict=True):
                 yield self._with_entities(doc, list(document.entities), may_overlap)
 
+    def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
+        return get_ner_prf(examples)
+
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         """Copy the model into the pipeline's folder, which then stands alone."""
-        from spansieve.storage.hub import Source
-        from spansieve.storage.sources import model_files
-
-        target = Path(path) / _STORED
-        files = model_files(Source(self._model, self._revision, tags=self._tags))
+        target, files = Path(path) / _STORED, self._files()
         if files[0].parent.resolve() != target.resolve():
             shutil.rmtree(target, ignore_errors=True)
             target.mkdir(parents=True)
@@ -75,16 +102,49 @@ class Component:
         self._model, self._revision, self._loaded = str((Path(path) / _STORED).absolute()), None, None
         return self
 
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            for file in self._files():
+                archive.writestr(zipfile.ZipInfo(file.name), file.read_bytes())  # with no date, so that it repeats
+        return packed.getvalue()
+
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "Component":
+        self._unpacked = TemporaryDirectory(prefix="spansieve-")
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            archive.extractall(Path(self._unpacked.name, _STORED))
+        return self.from_disk(self._unpacked.name)
+
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_loaded": None}  # each process of `n_process` loads its own
+        """The model's files go with it, so that it works on another machine."""
+        kept = ("_model", "_revision", "_spans_key", "_tags", "_hardware", "_options")
+        return {name: getattr(self, name) for name in kept} | {"files": self.to_bytes()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        files = state.pop("files", None)
+        vars(self).update(state)
+        self._begin()
+        if files is not None:
+            self.from_bytes(files)
+
+    def _source(self) -> "Source":
+        from spansieve.storage.hub import Source
+
+        return Source(self._model, self._revision, tags=self._tags)
+
+    def _files(self) -> list[Path]:
+        from spansieve.storage.sources import model_files
+
+        return model_files(self._source())
 
     def _pipeline(self) -> "Pipeline":
+        if self._process != os.getpid():
+            # `n_process` forks, and a thread pool without its threads hangs, even as it is freed.
+            self._inherited, self._loaded, self._process = self._loaded, None, os.getpid()
+            self._hardware = replace(self._hardware, threads=1)
         if self._loaded is None:
             from spansieve.models.loading import load_model
-            from spansieve.storage.hub import Source
 
-            source = Source(self._model, self._revision, tags=self._tags)
-            self._loaded = load_model(source, self._hardware).pipeline(self._options)
+            self._loaded = load_model(self._source(), self._hardware).pipeline(self._options)
         return self._loaded
 
     def _with_entities(self, doc: Doc, entities: list[Entity], may_overlap: bool) -> Doc:

@@ -5,13 +5,14 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
+from spansieve.core.cores import usable_cores
 from spansieve.core.document import Document
 from spansieve.deploy.workers import Work, in_workers
 from spansieve.inference.journal import lines_of
 from spansieve.inference.pipeline import LoadedModel
 from spansieve.inference.recognizer import Recognizer
 from spansieve.models.loading import load_model
-from spansieve.options.prediction import HardwareOptions, PredictOptions, usable_cores
+from spansieve.options.prediction import HardwareOptions, PredictOptions
 from spansieve.storage.hub import Source
 
 SMALL_JOB_CHARACTERS = 1_000_000  # a cnn tags these in about the time that workers take to start

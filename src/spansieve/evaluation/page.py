@@ -3,7 +3,6 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
 from typing import Any, NamedTuple
 
 import jinja2
@@ -30,14 +29,10 @@ class Excerpt(NamedTuple):
 
 
 def render(title: str, figures: Mapping[str, Any], widths: Mapping[int, Scores], mistakes: Sequence[Mistake]) -> str:
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters |= {"percent": lambda value: f"{100 * value:.2f}", "count": lambda value: f"{value:,}"}
-    template = environment.from_string(files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
     examples = {kind: [m for m in mistakes if m.kind == kind][:EXAMPLES_OF_A_KIND] for kind in KINDS}
     labels = sorted(figures["labels"], key=lambda label: -figures["labels"][label]["support"])
-    page = template.render(
+    return filled(
+        "page.html",
         title=title,
         figures=figures,
         labels=labels,
@@ -45,10 +40,19 @@ def render(title: str, figures: Mapping[str, Any], widths: Mapping[int, Scores],
         confusion=_confusion(figures["labels"], mistakes, set(labels[:MATRIX_LABELS])),
         widths=_binned(widths),
         examples=examples,
-        excerpt=_excerpt,
-        extent=extent,
     )
-    return for_page(page)
+
+
+def filled(template: str, **values: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"percent": lambda value: f"{100 * value:.2f}", "count": lambda value: f"{value:,}"}
+    return for_page(environment.get_template(template).render(excerpt=excerpt, extent=extent, **values))
 
 
 def _confusion(labels: Mapping[str, Any], mistakes: Sequence[Mistake], shown: set[str]) -> Counter[tuple[Any, Any]]:
@@ -72,7 +76,7 @@ def _binned(widths: Mapping[int, Scores]) -> dict[str, Scores]:
     return bins
 
 
-def _excerpt(mistake: Mistake, entity: Entity) -> Excerpt:
+def excerpt(mistake: Mistake, entity: Entity) -> Excerpt:
     """Both entities of a mistake get the same stretch of text, so that their marks line up."""
     text, (first, last) = mistake.document.text, extent(mistake)
     start, end = max(0, first - _CONTEXT), min(len(text), last + _CONTEXT)

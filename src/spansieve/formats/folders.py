@@ -79,14 +79,14 @@ def read_folder(folder: Path, start: Callable[[str], ReadContext]) -> Iterator[D
     """Read the data files in the order of their names. `start` makes the context of each from its name."""
     paths, skipped = list_folder(folder)
     if not paths:
-        raise _no_data(folder, skipped)
+        raise no_data(folder, skipped)
 
     def documents() -> Iterator[Document]:
         kinds = {path: _kind(path, start(str(path)).silent()) for path in paths}
         skipped.update({path: "is not text or a table" for path in paths if kinds[path] == "binary"})
         readable = [path for path in paths if path not in skipped]
         if not readable:
-            raise _no_data(folder, skipped)
+            raise no_data(folder, skipped)
         for path, reason in sorted(skipped.items()):
             start(str(path)).note("skipped_file", str(path), f"skipped, because it {reason}.")
         has_annotated = "data" in kinds.values()
@@ -104,7 +104,7 @@ def read_folder(folder: Path, start: Callable[[str], ReadContext]) -> Iterator[D
     return documents()
 
 
-def _no_data(folder: Path, skipped: dict[Path, str]) -> InputError:
+def no_data(folder: Path, skipped: dict[Path, str]) -> InputError:
     others = f", only {quote([path.name for path in skipped], 200)}" if skipped else ""
     return InputError(f"{folder}: the folder has no data files{others}. Check the path.")
 

@@ -65,7 +65,7 @@ def read_reporting(
         return _documents(source, checked, start)
     if paths := listed_paths(source):
         for path in (path for path in paths if path != "-"):
-            _existing(path)  # before any is read
+            existing(path)  # before any is read
         documents: Iterator[Document] = chain.from_iterable(map(annotated, paths))
     else:
         documents = annotated(source)
@@ -77,7 +77,7 @@ def _documents(source: Data, options: ReadOptions, start: Callable[[str], ReadCo
         return read_from_python(source, start("<data>"))
     if source == "-":
         return read_file(sys.stdin.buffer.read() if options.strict else None, start(STANDARD_INPUT))
-    path = _existing(source)
+    path = existing(source)
     return read_folder(path, start) if path.is_dir() else read_file(path, start(str(path)))
 
 
@@ -109,7 +109,7 @@ def read_predicted(source: Data, options: Mapping[str, Any], gold: Sequence[Docu
 @reading_together()
 def read_tag_pair(source: str, options: Mapping[str, Any]) -> tuple[list[Document], list[Document]]:
     """The gold and the predicted documents of a file in conlleval's layout."""
-    origin, name = (sys.stdin.buffer.read(), STANDARD_INPUT) if source == "-" else (_existing(source), source)
+    origin, name = (sys.stdin.buffer.read(), STANDARD_INPUT) if source == "-" else (existing(source), source)
     warnings, checked = Warnings(), ReadOptions.of(options)
     sides = []
     for side in (0, 1):
@@ -157,7 +157,7 @@ def _name(source: Data) -> str:
     return STANDARD_INPUT if source == "-" else os.fspath(source)
 
 
-def _existing(source: str | os.PathLike[str]) -> Path:
+def existing(source: str | os.PathLike[str]) -> Path:
     name = os.fspath(source)
     if not os.path.exists(name):  # noqa: PTH110  (Path.exists raises on a name that is too long, and takes "" for ".")
         shown = name if name.isprintable() and 0 < len(name) < 500 else quote(name)

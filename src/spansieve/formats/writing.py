@@ -33,7 +33,7 @@ def write(
     # An .ann file that exists is replaced together with its text. Beside a new one, brat's writer keeps the text.
     texts = [path.with_suffix(".txt")] if path.suffix == ".ann" and path.exists() else []
     check_output(path, [documents], flag="The output", also=texts)
-    format = _format_by_name(path) if to is None else _chosen("--to", to.lower(), WRITTEN_FORMATS)
+    format = written_format(path, to)
     spelt = (scheme or "iob2").lower()
     tags = _chosen("--scheme", _SCHEME_ALIASES.get(spelt, spelt), SCHEMES)
     writer = writer_of(format)
@@ -46,11 +46,13 @@ def write(
     if not path.parent.is_dir():
         raise InputError(f"{path}: there is no folder {path.parent}. Create it first.")
     omissions = Omissions()
-    writer.write(_only_documents(documents), Destination(path, tags, keep_text), omissions)
+    writer.write(only_documents(documents), Destination(path, tags, keep_text), omissions)
     omissions.warn(format)
 
 
-def _format_by_name(path: Path) -> str:
+def written_format(path: Path, to: str | None) -> str:
+    if to is not None:
+        return _chosen("--to", to.lower(), WRITTEN_FORMATS)
     suffix = ".jsonl" if str(path) == "-" else Path(path.name.lower().removesuffix(".gz")).suffix
     for name, format in FORMATS.items():
         if suffix in format.written_as:
@@ -66,7 +68,7 @@ def _chosen(flag: str, value: str, known: tuple[str, ...]) -> str:
     return value
 
 
-def _only_documents(documents: object) -> Iterator[Document]:
+def only_documents(documents: object) -> Iterator[Document]:
     remedy = "Give a list of Documents; `spansieve.read` makes them of files and records."
     if isinstance(documents, str) or not isinstance(documents, Iterable):
         raise InputError(f"The documents to write are {quote(documents)}. {remedy}")

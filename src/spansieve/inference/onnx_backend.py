@@ -6,10 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from spansieve.core.cores import usable_cores
 from spansieve.core.errors import InputError, import_extra, quote
 from spansieve.inference.decoders.base import Floats, Integers, NamedScores
 from spansieve.inference.word_cache import WordCache
-from spansieve.options.prediction import HardwareOptions, usable_cores
+from spansieve.options.prediction import HardwareOptions
 from spansieve.storage.export_folder import GRAPH, LARGE_WEIGHTS, ExportedModel
 from spansieve.storage.integrity import reporting_damage
 from spansieve.text.batches import Batch, Batching

@@ -1,7 +1,7 @@
 """The parts of a model's spec that one call may change."""
 
 import logging
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from spansieve.core.errors import InputError
 from spansieve.options.prediction import PredictOptions
@@ -13,7 +13,7 @@ logger = logging.getLogger(__name__)
 
 def with_overrides(config: ModelConfig, options: PredictOptions) -> ModelConfig:
     spec = config.spec
-    given = {name: value for name, value in asdict(options).items() if name in spec.names() and value is not None}
+    given = {name: value for name, value in vars(options).items() if name in spec.names() and value is not None}
     try:
         refuse_foreign(spec.model, given)
     except InputError as error:

@@ -19,18 +19,23 @@ from spansieve.inference.letter_case import probe_recase
 from spansieve.inference.overrides import with_overrides
 from spansieve.inference.prediction import LikelySpan, Prediction
 from spansieve.inference.readings import best_readings, sentence_readings
-from spansieve.inference.scored import DocumentState, LongSentence, ScoredBatch, Sentence
+from spansieve.inference.rules import constrained, with_rules_read
+from spansieve.inference.scored import DocumentState, LongSentence, ScoredBatch, Sentence, are_gold
 from spansieve.inference.scoring import BATCH_SCORES, Backend, joined, score_passages, score_sentences
 from spansieve.inference.votes import vote_weight, with_votes
 from spansieve.options.prediction import PredictOptions
+from spansieve.options.rules import Rules
+from spansieve.options.thresholds import OTHER_LABELS
 from spansieve.storage.config import ModelConfig
 from spansieve.text.casing import lacks_case
 from spansieve.text.layout import lay_out
 from spansieve.text.pieces import PieceTokenizer
+from spansieve.text.rules import Matcher
 from spansieve.text.windows import PASSAGE_WORDS, DocumentPieces
 
 T = TypeVar("T", Document, Query)
 
+LEAST_MARGINAL = 1e-12
 _LOOK_AHEAD_CHARACTERS = 200_000
 _KEPT_PIPELINES = 16
 
@@ -44,6 +49,7 @@ class LoadedModel:
 
     def pipeline(self, options: PredictOptions = PredictOptions()) -> "Pipeline":  # noqa: B008  (it is frozen)
         """The model under these options. Recent ones are kept, so a loop of calls checks and warns once."""
+        options = with_rules_read(options)
         if (pipeline := self._pipelines.get(options)) is None:
             if len(self._pipelines) >= _KEPT_PIPELINES:
                 self._pipelines.clear()
@@ -71,12 +77,18 @@ class Pipeline:
         self.config = config = with_overrides(model.config, options)
         self.decoder = make_decoder(config, model.backend.transitions())
         self._vote_weight = vote_weight(config.spec, options.consistent)
-        self._threshold_floor = None if options.threshold is None else config.calibration.floor(options.threshold)
+        self.matcher = Matcher(options.rules) if isinstance(options.rules, Rules) else None
+        thresholds = options.thresholds
+        self._thresholds = {label: thresholds.get(label, thresholds.get(OTHER_LABELS)) for label in config.labels}
+        self._threshold_floor = config.calibration.floor(min(thresholds.values())) if thresholds else None
 
-    def run(self, queries: Iterable[Query], floor: float | None = None, readings: int = 0) -> Iterator[Prediction]:
+    def run(
+        self, queries: Iterable[Query], floor: float | None = None, readings: int = 0, with_gold: bool = False
+    ) -> Iterator[Prediction]:
         """Yield each document's prediction, in order and in bounded memory.
 
-        With `floor`, it also has every span whose marginal is at least that. With `readings`, up to so many of them.
+        With `floor`, it also has every span whose marginal is at least that. `with_gold` adds those of the
+        document's own entities, however unlikely. With `readings`, it has up to so many of them.
         """
         candidates_only = floor is None and self._threshold_floor is None and not readings and not self._vote_weight
         for group in look_ahead_groups(queries, self._options.look_ahead):
@@ -84,14 +96,12 @@ class Pipeline:
             for state in states:
                 self._check_lengths(state, readings)
             for batch in self._score(states, candidates_only, readings):
-                self._add_spans(batch, floor)
+                self._add_spans(batch, floor, with_gold)
                 if readings and isinstance(batch, ScoredBatch):
                     self._add_readings(batch, readings)
             for state in states:
                 if readings:
-                    state.prediction.readings = best_readings(
-                        state.sentence_readings, state.constraints.forced, readings
-                    )
+                    state.prediction.readings = best_readings(state.sentence_readings, state.forced, readings)
                 yield state.prediction
 
     def annotate(self, documents: Iterable[Document]) -> Iterator[Document]:
@@ -100,8 +110,15 @@ class Pipeline:
 
     def _start(self, query: Query) -> DocumentState:
         layout = lay_out(query.document, self.config.splitter, self._tokenizer, self._recase(query.document.text))
-        constraints = Constraints(query, layout, self.config.labels, self.decoder)
-        return DocumentState(Prediction(query.document, layout, list(constraints.forced)), constraints)
+        own, labels = set(query.forced), self.config.labels
+        if self.matcher:
+            query = constrained(query, self.matcher.find(query.document.text), labels, self.decoder)
+        constraints = Constraints(query, layout, labels, self.decoder)
+        forced = [e for e in constraints.forced if self._is_wanted(e.label) or (e.start, e.end, e.label) in own]
+        return DocumentState(Prediction(query.document, layout, list(forced)), constraints, forced)
+
+    def _is_wanted(self, label: str) -> bool:
+        return self._options.labels is None or label in self._options.labels
 
     def _recase(self, text: str) -> str:
         return self._model.recase if lacks_case(text, self._tokenizer) else self.config.spec.recase
@@ -160,15 +177,19 @@ class Pipeline:
             scores = joined(passages(), last - first)
             yield from ScoredBatch([sentence], self.decoder, scores, np.array([last - first])).restricted()
 
-    def _add_spans(self, batch: ScoredBatch | LongSentence, floor: float | None) -> None:
+    def _add_spans(self, batch: ScoredBatch | LongSentence, floor: float | None, with_gold: bool) -> None:
         if floor is not None or self._threshold_floor is None:
-            chosen, likely = batch.decode(floor)
+            chosen, likely = batch.decode(LEAST_MARGINAL if with_gold else floor)
+            if likely is not None and with_gold:
+                is_gold = are_gold(likely.cells, batch.sentences, self.config.labels)
+                likely = likely.only(is_gold | (likely.marginals >= (floor or 0)))
             for prediction, entity, marginal in () if likely is None else self._entities(batch, likely):
                 prediction.likely.append(LikelySpan(entity, marginal))
         if self._threshold_floor is not None:
-            chosen = with_additions(batch.decode(self._threshold_floor, best_only=True), batch.decoder)
+            may_be_added = np.array([False, *(self._thresholds[label] is not None for label in self.config.labels)])
+            chosen = with_additions(batch.decode(self._threshold_floor, best_only=True), batch.decoder, may_be_added)
         for prediction, entity, _ in self._entities(batch, chosen):
-            if (entity.score or 0) >= (self._options.threshold or 0):
+            if (entity.score or 0) >= (self._thresholds[entity.label] or 0):
                 prediction.entities.append(entity)
 
     def _add_readings(self, batch: ScoredBatch, count: int) -> None:
@@ -188,7 +209,7 @@ class Pipeline:
             spans.cells.tolist(), scores, spans.marginals.tolist(), strict=True
         ):
             label = self.config.labels[number - 1]
-            if self._options.labels is None or label in self._options.labels:
+            if self._is_wanted(label):
                 state, sentence = batch.sentences[row]
                 prediction = state.prediction
                 offset = prediction.layout.sentences[sentence][0]

@@ -1,12 +1,18 @@
 """Writing predictions to a file, resumably."""
 
+import gzip
+import json
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import chain, tee
 from pathlib import Path
 from typing import Any
 
-from spansieve.core.document import Document
-from spansieve.core.files import PARTIAL_SUFFIX
+from spansieve.core.document import Document, Entity
+from spansieve.core.files import PARTIAL_SUFFIX, replacing
+from spansieve.formats.entity_table import write_table
 from spansieve.inference.journal import Journal, Lines
 
 logger = logging.getLogger(__name__)
@@ -37,3 +43,20 @@ def save_predictions(
                 journal.remove()
             raise
         journal.publish(out.resolve())
+
+
+def save_table(groups: Iterable[list[Document]], tag: Lines, table: Path, out: Path | None) -> None:
+    """Tag into a table of entities, and into `out` as well if it is given. Neither can be resumed."""
+    ahead, behind = tee(groups)
+
+    def tagged(keep: Callable[[bytes], object]) -> Iterator[Document]:
+        for line, document in zip(chain.from_iterable(tag(ahead)), chain.from_iterable(behind), strict=True):
+            keep(line)
+            yield replace(document, entities=[Entity(**entity) for entity in json.loads(line)["entities"]])
+
+    with ExitStack() as files:
+        keep: Callable[[bytes], object] = len
+        if out is not None:
+            partial = files.enter_context(replacing(out))
+            keep = files.enter_context((gzip.open if out.suffix.lower() == ".gz" else open)(partial, "wb")).write
+        write_table(tagged(keep), table)

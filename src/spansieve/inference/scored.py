@@ -1,8 +1,14 @@
 """Sentences between the network and the decoder."""
 
-from collections.abc import Callable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 
+import numpy as np
+from numpy.typing import NDArray
+
+from spansieve.core.document import Entity
 from spansieve.inference.constraints import Constraints
 from spansieve.inference.decoders.base import Decoded, Decoder, Integers, NamedScores, ScoredPassage, only_length
 from spansieve.inference.decoders.local import SpanDecoder
@@ -14,6 +20,7 @@ from spansieve.inference.readings import Reading
 class DocumentState:
     prediction: Prediction
     constraints: Constraints
+    forced: list[Entity]  # those that are part of the answer
     sentence_readings: list[list[Reading]] = field(default_factory=list)
 
 
@@ -68,3 +75,18 @@ class LongSentence:
         if permits is None:
             return passage
         return passage._replace(scores=self.decoder.restrict(passage.scores, permits)[1])
+
+
+def are_gold(cells: Integers, sentences: Sequence[Sentence], labels: Sequence[str]) -> NDArray[np.bool_]:
+    """Which cells are entities of their documents, as those were given."""
+    gold = []
+    for row, (state, number) in enumerate(sentences):
+        entities, layout = state.prediction.document.entities, state.prediction.layout
+        first, last = layout.sentences[number]
+        low, high = (bisect_left(entities, edge, key=attrgetter("start")) for edge in layout.characters(first, last))
+        for entity in entities[low:high]:
+            if entity.label in labels and (span := layout.span(entity.start, entity.end)):
+                gold.append((row, span[0] - first, span[1] - first, labels.index(entity.label) + 1))
+    every = np.concatenate([cells, np.array(gold, np.int64).reshape(-1, 4)])
+    keys = np.ravel_multi_index(tuple(every.T), tuple(every.max(axis=0, initial=0) + 1))
+    return np.isin(keys[: len(cells)], keys[len(cells) :])

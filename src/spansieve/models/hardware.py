@@ -1,9 +1,11 @@
 """The device and arithmetic that a network runs with."""
 
+import os
 from dataclasses import dataclass
 
 import torch
 
+from spansieve.core.cores import usable_cores
 from spansieve.core.errors import InputError, quote
 from spansieve.options.prediction import HardwareOptions
 
@@ -20,6 +22,8 @@ class Hardware:
 def choose_hardware(options: HardwareOptions) -> Hardware:
     if options.threads is not None:
         torch.set_num_threads(options.threads)
+    elif "OMP_NUM_THREADS" not in os.environ and (cores := usable_cores()) < torch.get_num_threads():
+        torch.set_num_threads(cores)  # torch counts the machine's cores, whatever the quota
     try:
         device = torch.device(options.device or ("cuda" if torch.cuda.is_available() else "cpu"))
         torch.zeros(1, device=device).cpu()

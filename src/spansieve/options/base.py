@@ -29,6 +29,15 @@ def option(default: T, help: str, *, choices: Collection[str] = (), is_ordered: 
     return field(default=default, metadata=metadata)
 
 
+def parsed_option(help: str, parse: Callable[[Any], Any], metavar: str, repeats: bool = False) -> Any:
+    """A field that is None, or what `parse` makes of a value. `parse` must leave its own results as they are.
+
+    Its flag gives a string, or with `repeats` a list of them.
+    """
+    metadata = {"help": help, "choices": (), "parse": parse, "metavar": metavar, "repeats": repeats}
+    return field(default=None, metadata=metadata)
+
+
 def kind_of(declared: Field[Any]) -> type:
     """The type of an option, without None."""
     hint = get_args(declared.type)[0] if isinstance(declared.type, types.UnionType) else declared.type
@@ -76,6 +85,8 @@ def _checked(declared: Field[Any], value: Any) -> Any:
     kind, problem = kind_of(declared), f"{flag(declared.name)} is {quote(value)}."
     if hasattr(value, "tolist"):  # NumPy's numbers, booleans and arrays
         value = value.tolist()
+    if parse := declared.metadata.get("parse"):
+        return parse(value)
     if kind is dict:
         return _pairs(value, problem)
     if kind is tuple and isinstance(value, set | frozenset):

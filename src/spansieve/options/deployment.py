@@ -34,6 +34,8 @@ class ServeOptions(Options):
     queue_size: int = option(128, "The most requests that wait or run at once. Any more get 503.", at_least=1)
     max_bytes: int = option(1_000_000, "The largest body of a request.", at_least=1)
     max_texts: int = option(256, "The most texts in a request.", at_least=1)
+    stop_seconds: int = option(20, "How long the requests in flight may take after SIGTERM.", at_least=1)
+    quiet: bool = option(False, "Write no line for each request.")
 
 
 @dataclass(frozen=True, kw_only=True)

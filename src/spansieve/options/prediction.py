@@ -1,13 +1,17 @@
 """Options for running a model. None of them is saved with it."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from spansieve.core.errors import InputError, quote, suggest
-from spansieve.options.base import Options, option
+from spansieve.options.base import Options, option, parsed_option
 from spansieve.options.models import DECODERS
+from spansieve.options.rules import Rules, checked_rules
+from spansieve.options.thresholds import OTHER_LABELS, LabelThresholds, checked_threshold
+
+GivenRules = str | os.PathLike[str] | Iterable[Mapping[str, Any]] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,15 +31,16 @@ class HardwareKeywords(TypedDict, total=False):
     precision: str | None
 
 
-def usable_cores() -> int:
-    """Count the cores that this process may use: fewer than the machine has under `taskset` or in a container."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @dataclass(frozen=True, kw_only=True)
 class PredictOptions(Options):
-    threshold: float | None = option(
-        None, "Give the entities that score at least this. A low value brings in more.", at_least=0, at_most=1
+    threshold: float | LabelThresholds | None = parsed_option(  # noqa: RUF009
+        "Give the entities that score at least this. A low value brings in more. May be repeated, as in PER=0.1.",
+        checked_threshold,
+        "[LABEL=]P",
+        repeats=True,
+    )
+    rules: str | Rules | None = parsed_option(  # noqa: RUF009
+        "Phrases and regular expressions that are always, or never, entities.", checked_rules, "FILE"
     )
     labels: tuple[str, ...] | None = option(None, "Give only entities with these labels, separated by commas.")
     decoder: str | None = option(None, "How a local model settles overlaps. Default: as trained.", choices=DECODERS)
@@ -52,14 +57,28 @@ class PredictOptions(Options):
         1024, "The most documents read ahead to form batches. With 1, each is answered as it arrives.", at_least=1
     )
 
-    def check_labels(self, known: Sequence[str]) -> None:
-        for label in self.labels or ():
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """By label, with `OTHER_LABELS` for the rest if they have one."""
+        if isinstance(self.threshold, dict):
+            return self.threshold
+        return {} if self.threshold is None else {OTHER_LABELS: self.threshold}
+
+    def check_labels(self, of_model: Sequence[str]) -> None:
+        rules = self.rules if isinstance(self.rules, Rules) else Rules()
+        known = dict.fromkeys([*of_model, *rules.labels])
+        for rule in rules.forbidding:
+            if rule.label not in known:
+                problem = f"{rule.place}: the model has no label {quote(rule.label)} to forbid."
+                raise InputError(f"{problem} {suggest(rule.label, known)}")
+        for label in (*(self.labels or ()), *self.thresholds.keys() - {OTHER_LABELS}):
             if label not in known:
                 raise InputError(f"The model has no label {quote(label)}. {suggest(label, known)}")
 
 
 class PredictKeywords(TypedDict, total=False):
-    threshold: float | None
+    threshold: float | Mapping[str, float] | None
+    rules: GivenRules
     labels: Collection[str] | None
     decoder: str | None
     nested: bool | None

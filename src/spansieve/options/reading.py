@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from spansieve.core.tags import SCHEMES
 from spansieve.options.base import Options, option
@@ -84,3 +84,8 @@ class ReadKeywords(TypedDict, total=False):
     annotator: str | int | None
     skip_unlabelled: bool
     rename: Mapping[str, str] | Sequence[str] | None
+
+
+def for_labelled(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Where a command reads both texts and labelled data: its options without those that describe the texts."""
+    return {name: value for name, value in options.items() if name not in ("format", "text_column", "lines")}

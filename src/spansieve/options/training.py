@@ -22,6 +22,9 @@ class Recipe(Options):
     starter: str = option(
         "auto", "What the encoder has learnt of entities beforehand: a folder from `pretrain`, none, or auto."
     )
+    rules: str | None = option(
+        None, "A file of phrases and regular expressions. The model learns how far to trust them, and keeps them."
+    )
     epochs: int | None = option(
         None, "Passes over the data. Default: 4 to 30, or to 60 for cnn; more for less data.", at_least=1
     )
@@ -66,6 +69,7 @@ class TrainKeywords(ModelKeywords, HardwareKeywords, ReadKeywords, total=False):
     encoder: str | os.PathLike[str] | None
     init: str | os.PathLike[str] | None
     starter: str | os.PathLike[str] | None
+    rules: str | os.PathLike[str] | None
     epochs: int | None
     patience: int | None
     batch_size: int | None

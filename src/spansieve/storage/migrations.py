@@ -10,7 +10,13 @@ _FORMAT_1_SPEC = (
     *("global_loss", "transitions", "span_selection", "context", "window"),
 )
 # What format 1 did, for each setting that it lacks or whose default has changed since.
-FORMAT_1_DEFAULTS: dict[str, Any] = {"evidence": "tags", "starter": "none", "folds": None, "consistent": False}
+FORMAT_1_DEFAULTS: dict[str, Any] = {
+    "evidence": "tags",
+    "starter": "none",
+    "folds": None,
+    "consistent": False,
+    "rules": None,
+}
 
 
 def current_config(stored: dict[str, Any]) -> dict[str, Any]:

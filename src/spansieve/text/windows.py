@@ -53,9 +53,12 @@ class DocumentPieces:
         unspaced_pieces: bool = False,
         whole_words: bool = False,
     ) -> None:
-        text, ranges = respelt(text, layout, tokenizer, recase)
-        words = ranges.texts(text)
-        self._features = [tuple(feature.values(text, ranges)) for feature in features]
+        shown, ranges = respelt(text, layout, tokenizer, recase)
+        words = ranges.texts(shown)
+        self._features = [
+            tuple(each.values(text, layout.words) if each.reads_original else each.values(shown, ranges))
+            for each in features
+        ]
         self._pieces: tuple[Any, ...]
         self._offsets: Sequence[int]
         if whole_words:

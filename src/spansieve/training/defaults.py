@@ -1,8 +1,9 @@
 """Filling in the settings that depend on the data or the encoder."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
 
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError
@@ -12,13 +13,14 @@ from spansieve.options.models import ENCODERS, split_encoder
 from spansieve.options.spec import MAX_WIDTH, ModelSpec
 from spansieve.options.training import Recipe
 from spansieve.text.features import fit_features
+from spansieve.text.features.rules import RuleMatches
 from spansieve.text.layout import Layout
 from spansieve.text.pieces import PieceTokenizer
 from spansieve.text.widths import usual_width
 from spansieve.training.assessment import ENOUGH_ENTITIES
 from spansieve.training.job import TrainJob
 
-_RULES_1_UPDATES = 2000
+_VERSION_1_UPDATES = 2000
 _FEWEST_EPOCHS = 4
 _SHORTEST_WINDOW = 96
 
@@ -27,9 +29,9 @@ def resolve_recipe(job: TrainJob, sentences: int, dev: Sequence[Document], encod
     """Complete the recipe. Its `patience` stays None if dev is too small to choose an epoch: the last one is kept."""
     recipe = job.recipe
     per_epoch = math.ceil(sentences / (recipe.batch_size * recipe.accumulate))
-    updates = _RULES_1_UPDATES if job.rules == 1 else encoder.updates_by_root * math.sqrt(sentences)
+    updates = _VERSION_1_UPDATES if job.defaults_version == 1 else encoder.updates_by_root * math.sqrt(sentences)
     epochs = recipe.epochs or min(max(math.ceil(updates / per_epoch), _FEWEST_EPOCHS), encoder.most_epochs)
-    can_choose = job.rules == 1 or sum(len(document.entities) for document in dev) >= ENOUGH_ENTITIES
+    can_choose = job.defaults_version == 1 or sum(len(document.entities) for document in dev) >= ENOUGH_ENTITIES
     patience = recipe.patience or (max(5, epochs // 3) if can_choose else None)
     return replace(
         recipe, epochs=epochs, patience=patience if dev else None, encoder_lr=recipe.encoder_lr or encoder.default_rate
@@ -52,10 +54,10 @@ def resolve_spec(
     if (options.window or 0) > encoder.limit:
         raise InputError(f"--window is {options.window}, but this encoder takes at most {encoder.limit} pieces.")
     widths = _entity_widths(documents, layouts)
-    widest = max(widths, default=1) if job.rules == 1 else usual_width(widths)
+    widest = max(widths, default=1) if job.defaults_version == 1 else usual_width(widths)
     width_limit = representation_class(options.span).default_width_limit or MAX_WIDTH
     width = max(min(widest, width_limit), old.max_width if old else 1)
-    unspaced_pieces = old.unspaced_pieces if old else job.rules > 1
+    unspaced_pieces = old.unspaced_pieces if old else job.defaults_version > 1
     # An encoder does worse at positions that fine-tuning never used, so longer text is better read in windows.
     window = _longest_sentence(documents, layouts, tokenizer, unspaced_pieces) + 2 * options.context
     window = min(max(window, old.window if old else _SHORTEST_WINDOW), encoder.limit)
@@ -65,11 +67,17 @@ def resolve_spec(
         max_width=options.max_width or width,
         window=options.window or (encoder.limit if ENCODERS[kind].whole_words else window),
         encoder_kind=kind,
-        word_features=old.word_features if old else fit_features(documents, options),
+        word_features=_with_rules(old.word_features if old else fit_features(documents, options), job),
         unspaced_pieces=unspaced_pieces,
         recase=recase,
     )
     return replace(spec, sieve=ENCODERS[kind].sieve) if spec.can_sieve else spec
+
+
+def _with_rules(features: Mapping[str, Mapping[str, Any]], job: TrainJob) -> Mapping[str, Mapping[str, Any]]:
+    if (rules := job.read_rules()) is None:
+        return features
+    return {**features, "rules": asdict(RuleMatches.of(rules, features.get("rules", {}).get("labels", ())))}
 
 
 def _entity_widths(documents: Sequence[Document], layouts: Sequence[Layout]) -> list[int]:

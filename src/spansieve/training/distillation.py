@@ -14,6 +14,7 @@ from spansieve.inference.journal import Journal, lines_of
 from spansieve.inference.pipeline import LoadedModel, Pipeline, look_ahead_groups
 from spansieve.models.loading import load_model
 from spansieve.options.models import MODELS
+from spansieve.options.reading import for_labelled
 from spansieve.storage.hub import Source
 from spansieve.storage.sources import fingerprint, is_export
 from spansieve.text.excerpts import sentences_of
@@ -36,7 +37,6 @@ from spansieve.training.start import check_encoder, nothing_to_resume, start
 logger = logging.getLogger(__name__)
 
 _MARGINALS_KEY = "marginals"
-_FOR_TEXT_ONLY = ("format", "text_column", "lines")
 _MARGINAL_FLOOR = 0.005  # a span below it counts as null
 _GROUP_SENTENCES = 512
 
@@ -56,8 +56,7 @@ def distill(job: TrainJob, teacher: Source, texts: Sequence[Any], gold: Any, dev
     documents = [document for source in texts for document in formats.read_texts(source, **job.read_options)]
     if not any(document.text.strip() for document in documents):
         raise InputError("There is no text for the teacher to label. Give files of plain text or JSON Lines.")
-    for_gold = {name: value for name, value in job.read_options.items() if name not in _FOR_TEXT_ONLY}
-    labelled = _labelled(replace(job, read_options=for_gold), gold, dev)
+    labelled = _labelled(replace(job, read_options=for_labelled(job.read_options)), gold, dev)
     check_encoder(job)
 
     journal = Journal(job.folder.path / TEACHER_FOLDER)

@@ -28,7 +28,8 @@ FOLDS_FOLDER = "unfinished-folds"
 def run_with_folds(job: TrainJob, corpus: Corpus, record: dict[str, Any], cache: StudyCache) -> None:
     check_alone("--folds")
     assert job.recipe.folds is not None
-    folds, work = deal(corpus.train, job.recipe.folds, job.recipe.seed), job.folder.path / FOLDS_FOLDER
+    parts, work = [part for part, _ in parts_of(corpus.train, Splitter())], job.folder.path / FOLDS_FOLDER
+    folds = [[parts[index] for index in fold] for fold in deal(parts, job.recipe.folds, job.recipe.seed)]
     if not job.options.resume or job.folder.record() is None:
         shutil.rmtree(work, ignore_errors=True)
     job.folder.begin(record, job.options.resume)
@@ -37,14 +38,14 @@ def run_with_folds(job: TrainJob, corpus: Corpus, record: dict[str, Any], cache:
     shutil.rmtree(work)
 
 
-def deal(documents: Sequence[Document], count: int, seed: int) -> list[list[Document]]:
-    """Divide the documents into seeded folds, each with its share of those that have entities."""
-    parts = [part for part, _ in parts_of(documents, Splitter())]
-    random.Random(seed).shuffle(parts)
-    parts.sort(key=lambda part: not part.entities)
+def deal(parts: Sequence[Document], count: int, seed: int) -> list[list[int]]:
+    """The parts' indices in seeded folds, each with its share of those that have entities."""
+    order = list(range(len(parts)))
+    random.Random(seed).shuffle(order)
+    order.sort(key=lambda index: not parts[index].entities)
     if (labelled := sum(bool(part.entities) for part in parts)) < count:
         raise InputError(f"--folds is {count}, but the data has only {labelled} parts with entities. Give fewer folds.")
-    return [parts[number::count] for number in range(count)]
+    return [order[number::count] for number in range(count)]
 
 
 def out_of_fold(job: TrainJob, folds: Sequence[Sequence[Document]], work: Path, cache: StudyCache) -> Assessment:
@@ -55,7 +56,7 @@ def out_of_fold(job: TrainJob, folds: Sequence[Sequence[Document]], work: Path, 
         if not (path := work / f"{number}.jsonl").exists():
             progress.say(f"Fold {number} of {len(folds)}.")
             rest = Corpus([document for fold in folds if fold is not held for document in fold], [])
-            model = _trained(job, rest, work / str(number), cache)
+            model = fold_model(job, rest, work / str(number), cache)
             found = (Document(each.text, each.entities) for each in model.pipeline().annotate(held))
             formats.write(found, path)
             shutil.rmtree(work / str(number))
@@ -65,7 +66,7 @@ def out_of_fold(job: TrainJob, folds: Sequence[Sequence[Document]], work: Path, 
     return Assessment(gold, predicted)
 
 
-def _trained(job: TrainJob, corpus: Corpus, out: Path, cache: StudyCache) -> LoadedModel:
+def fold_model(job: TrainJob, corpus: Corpus, out: Path, cache: StudyCache) -> LoadedModel:
     """A fold's model, without calibration."""
     options = replace(job.options, resume=True, overwrite=False, quiet=True)
     job = replace(job, folder=RunFolder(out), options=options, recipe=replace(job.recipe, folds=None))

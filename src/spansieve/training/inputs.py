@@ -19,7 +19,7 @@ def protect_inputs(job: TrainJob, data: Iterable[object], teacher: Source | None
     if teacher is not None:
         models.append(teacher.name)
         written += Journal(out / TEACHER_FOLDER).files
-    check_output(out, [*data, *_files_of(models)], also=written, outside=teacher is not None)
+    check_output(out, [*data, job.recipe.rules, *_files_of(models)], also=written, outside=teacher is not None)
 
 
 def _files_of(models: Iterable[str | Path]) -> Iterator[Path]:

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from spansieve.core.errors import InputError, quote, suggest
+from spansieve.formats.rules import read_rules
 from spansieve.options.base import flag
 from spansieve.options.models import ENCODERS, split_encoder
 from spansieve.options.prediction import HardwareOptions
 from spansieve.options.reading import ReadOptions
-from spansieve.options.settings import RULES, split_settings, take_settings, warn_of_idle
+from spansieve.options.rules import Rules
+from spansieve.options.settings import DEFAULTS_VERSION, split_settings, take_settings, warn_of_idle
 from spansieve.options.spec import ModelOptions
 from spansieve.options.training import Recipe, TrainOptions, process_count
 from spansieve.storage import model_folder
@@ -47,7 +49,7 @@ class TrainJob:
     hardware: HardwareOptions
     read_options: Mapping[str, Any]
     init: Path | None
-    rules: int = RULES
+    defaults_version: int = DEFAULTS_VERSION
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -55,7 +57,12 @@ class TrainJob:
 
     def record(self, data: str | None) -> dict[str, Any]:
         """What the run's folder keeps for `--resume`. `data` is the corpus's fingerprint, once it is known."""
-        return {"settings": self.settings, "rules": self.rules, "data": data}
+        if data is not None and (rules := self.read_rules()):
+            data += f" {rules.digest()}"
+        return {"settings": self.settings, "rules": self.defaults_version, "data": data}
+
+    def read_rules(self) -> Rules | None:
+        return None if self.recipe.rules is None else read_rules(self.recipe.rules)
 
 
 @contextmanager
@@ -85,7 +92,9 @@ def make_job(out: Path, config: Path | None, keywords: Mapping[str, Any], **defa
     kind = ENCODERS[split_encoder(str(settings.get("encoder", "")))[0]]
     model, recipe = split_settings({**kind.defaults, **settings})
     hardware = HardwareOptions(**HardwareOptions.take(values))
-    job = TrainJob(folder, model, recipe, options, hardware, values, init, earlier["rules"] if earlier else RULES)
+    job = TrainJob(
+        folder, model, recipe, options, hardware, values, init, earlier["rules"] if earlier else DEFAULTS_VERSION
+    )
     warn_of_idle(given, job.settings)
     return job
 

@@ -9,6 +9,7 @@ from spansieve.options.models import DEFAULT_ENCODER_KIND, ENCODERS, split_encod
 from spansieve.storage.file_names import CHECKPOINT_CONFIG
 from spansieve.storage.hub import Source
 from spansieve.storage.starter import find_starters
+from spansieve.text.rules import Matcher
 from spansieve.training.cache import StudyCache
 from spansieve.training.corpus import Corpus
 from spansieve.training.job import TrainJob
@@ -34,7 +35,8 @@ def check_same_data(job: TrainJob, record: Mapping[str, Any]) -> None:
     earlier = job.folder.record() if job.options.resume else None
     if earlier is not None and earlier["data"] not in (None, record["data"]):
         raise InputError(
-            f"The run in {job.folder.path} was started on other data. Give the same files, or choose another --out."
+            f"The run in {job.folder.path} was started on other data or rules. "
+            "Give the same files, or choose another --out."
         )
 
 
@@ -46,6 +48,7 @@ def nothing_to_resume(job: TrainJob) -> bool:
 
 def check_encoder(job: TrainJob) -> None:
     find_starters(job.recipe.starter)
+    Matcher(job.read_rules() or ())  # it checks the regular expressions
     kind, name = split_encoder(job.recipe.encoder)
     if ENCODERS[kind].whole_words and job.init is None:
         _refuse_what_needs_pretraining(job, kind)

@@ -4,31 +4,35 @@ import asyncio
 import base64
 import hashlib
 import re
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 from importlib import metadata, resources
 from typing import Any
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, PlainTextResponse
 from fastapi.security import HTTPBearer
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.routing import Route
 
-from spansieve.core.document import Document, Entity
 from spansieve.core.errors import InputError, SpansieveError
 from spansieve.deploy.server import schema
+from spansieve.deploy.server.answers import Predicting, answer, wish_of
 from spansieve.deploy.server.batcher import Batcher
 from spansieve.deploy.server.limits import LimitsMiddleware
+from spansieve.deploy.server.observing import Metrics, ObservingMiddleware, RequestLog
 from spansieve.deploy.server.shortcut import ShortcutMiddleware
+from spansieve.deploy.server.turns import TakingTurns, Turns
 from spansieve.formats import to_json
-from spansieve.inference.constraints import Query
 from spansieve.inference.pipeline import LoadedModel
-from spansieve.inference.prediction import Prediction
-from spansieve.inference.rejected import REJECTED_FLOOR, rejected_spans
+from spansieve.inference.rules import with_rules_read
 from spansieve.options.deployment import ServeOptions
 from spansieve.options.prediction import PredictOptions
 
+_SHORT_CHARACTERS, _LONG_A_WORKER, _TURN_PIECES = 2000, 2, 512
 _REFUSALS = {
     400: "The body cannot be read.",
     401: "The server has a token, and the request lacks it.",
@@ -39,27 +43,26 @@ _REFUSALS = {
 }
 
 
-def make_app(model: LoadedModel, defaults: PredictOptions, options: ServeOptions, token: str | None) -> FastAPI:
+def make_app(
+    model: LoadedModel, fingerprint: str, defaults: PredictOptions, options: ServeOptions, token: str | None
+) -> FastAPI:
     """Build the application, and warm the model up."""
     shares_rounds = not model.backend.depends_on_batch
-    if not shares_rounds:
-        defaults = replace(defaults, look_ahead=1)
-
-    def answer(texts: list[str], wishes: tuple[PredictOptions, bool]) -> list[dict[str, Any]]:
-        chosen, with_rejected = wishes
-        predictions = model.pipeline(chosen).run(
-            (Query(Document(text)) for text in texts), REJECTED_FLOOR if with_rejected else None
-        )
-        return [_result(prediction, with_rejected) for prediction in predictions]
-
+    defaults = with_rules_read(defaults if shares_rounds else replace(defaults, look_ahead=1))
+    turns, metrics, log = Turns(options.workers), Metrics(), None if options.quiet else RequestLog()
+    work = partial(answer, replace(model, backend=TakingTurns(model.backend, turns, _turn_pieces(model))))
     for rejected in (False, True):
-        answer(["Ada Lovelace moved from London to Oslo."], (defaults, rejected))
+        work(["Ada Lovelace moved from London to Oslo."], Predicting(defaults, rejected))
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        app.state.batcher = Batcher(answer, options.workers, shares_rounds, asyncio.get_running_loop())
+        loop = asyncio.get_running_loop()
+        # Long requests have threads of their own, so that a short one never waits for a whole long one.
+        app.state.short = Batcher(work, options.workers, shares_rounds, turns, loop)
+        app.state.long = Batcher(work, _LONG_A_WORKER * options.workers, False, turns, loop)
         yield
-        app.state.batcher.close()
+        for each in filter(None, (app.state.short, app.state.long, log)):
+            each.close()
 
     app = FastAPI(
         title="spansieve",
@@ -73,32 +76,47 @@ def make_app(model: LoadedModel, defaults: PredictOptions, options: ServeOptions
     page = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     page_headers = {"Content-Security-Policy": _page_policy(page), "X-Content-Type-Options": "nosniff"}
 
-    @app.post(
-        "/predict",
-        response_model=schema.PredictResponse,
-        responses={status: {"model": schema.Refusal, "description": text} for status, text in _REFUSALS.items()},
-        dependencies=[Depends(HTTPBearer(auto_error=False))]
-        if token
-        else [],  # for the schema; the middleware checks it
-    )
-    async def predict(body: schema.PredictRequest) -> Response:
-        """Find the entities in texts."""
+    guarded = [Depends(HTTPBearer(auto_error=False))] if token else []  # for the schema; the middleware checks it
+    refusals: dict[int | str, Any] = {
+        status: {"model": schema.Refusal, "description": text} for status, text in _REFUSALS.items()
+    }
+
+    async def respond(body: schema.PredictRequest | schema.RedactRequest) -> Response:
         if len(body.texts) > options.max_texts:
             detail = f"There are {len(body.texts):,} texts, and the limit is {options.max_texts:,}."
             return _json({"detail": detail}, 413)
-        given = {name: value for name in ("threshold", "labels") if (value := getattr(body, name)) is not None}
+        characters = sum(map(len, body.texts))
+        batcher = app.state.short if characters <= _SHORT_CHARACTERS else app.state.long
         try:
-            chosen = replace(defaults, **given) if given else defaults
-            chosen.check_labels(model.config.labels)
-            results = await app.state.batcher.put(body.texts, (chosen, body.rejected))
+            results = await batcher.put(body.texts, wish_of(body, defaults, model.config.labels))
         except SpansieveError as error:
             return _json({"detail": str(error)}, 422 if isinstance(error, InputError) else 500)
         except Exception:  # the batcher has logged it, without the text
             return _json({"detail": "The model failed on this request."}, 500)
+        metrics.texts.inc(len(results))
+        metrics.characters.inc(characters)
         return _json({"results": results})
 
-    app.add_middleware(ShortcutMiddleware, path="/predict", predict=predict)
-    app.add_middleware(LimitsMiddleware, options=options, token=token)  # the last added comes first
+    @app.post("/predict", response_model=schema.PredictResponse, responses=refusals, dependencies=guarded)
+    async def predict(body: schema.PredictRequest) -> Response:
+        """Find the entities in texts."""
+        return await respond(body)
+
+    @app.post("/redact", response_model=schema.RedactResponse, responses=refusals, dependencies=guarded)
+    async def redact(body: schema.RedactRequest) -> Response:
+        """Mask the words that may lie in an entity. This is not anonymisation."""
+        return await respond(body)
+
+    @app.get("/info", response_model=schema.Info, dependencies=guarded)
+    async def info() -> Response:
+        """What is being served."""
+        facts = {"labels": model.config.labels, "kind": model.config.spec.model, "fingerprint": fingerprint}
+        return _json(facts | {"version": app.version})
+
+    @app.get("/metrics", response_class=PlainTextResponse, dependencies=guarded)
+    async def prometheus() -> Response:
+        """Counts and times, for Prometheus."""
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
     @app.get("/health")
     async def health() -> schema.Health:
@@ -109,16 +127,19 @@ def make_app(model: LoadedModel, defaults: PredictOptions, options: ServeOptions
     async def home() -> HTMLResponse:
         return HTMLResponse(page, headers=page_headers)
 
+    # The last added comes first.
+    app.add_middleware(ShortcutMiddleware, path="/predict", predict=predict)
+    app.add_middleware(LimitsMiddleware, options=options, token=token)
+    routes = {route.path for route in app.routes if isinstance(route, Route)}
+    app.add_middleware(ObservingMiddleware, routes=routes, metrics=metrics, log=log)
     return app
 
 
-def _result(prediction: Prediction, with_rejected: bool) -> dict[str, Any]:
-    result = {"entities": _records(prediction.annotated().entities)}
-    return result | {"rejected": _records(rejected_spans(prediction))} if with_rejected else result
-
-
-def _records(entities: Iterable[Entity]) -> list[dict[str, Any]]:
-    return [{"start": e.start, "end": e.end, "text": e.text, "label": e.label, "score": e.score} for e in entities]
+def _turn_pieces(model: LoadedModel) -> int:
+    """A batch is one turn, and a transformer on a CPU takes long over a full one."""
+    hardware, pieces = getattr(model.backend, "hardware", None), model.backend.batching.pieces
+    is_slow = not model.config.spec.whole_words and (hardware is None or hardware.device.type == "cpu")
+    return min(pieces, _TURN_PIECES) if is_slow else pieces
 
 
 async def _invalid(request: Request, error: RequestValidationError) -> Response:

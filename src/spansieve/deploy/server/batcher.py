@@ -9,9 +9,11 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from spansieve.deploy.server.turns import Abandoned, Turns
+
 logger = logging.getLogger(__name__)
 
-_ROUND_CHARACTERS = 50_000  # more would make the first in line wait long for the last
+_ROUND_CHARACTERS = 10_000  # more would make the first in line wait long for the last
 
 
 @dataclass(slots=True)
@@ -37,9 +39,10 @@ class Batcher:
         answer: Callable[[list[str], Any], list[Any]],
         threads: int,
         shares_rounds: bool,
+        turns: Turns,
         loop: asyncio.AbstractEventLoop,
     ) -> None:
-        self._answer, self._loop = answer, loop
+        self._answer, self._turns, self._loop = answer, turns, loop
         self._round_characters = _ROUND_CHARACTERS if shares_rounds else 0
         self._waiting: deque[_Job] = deque()
         self._unanswered_characters = 0
@@ -87,8 +90,13 @@ class Batcher:
             return jobs
 
     def _run(self, jobs: list[_Job]) -> list[_Outcome]:
+        if not (jobs := [job for job in jobs if not job.result.cancelled()]):
+            return []
         try:
-            answers = iter(self._answer([text for job in jobs for text in job.texts], jobs[0].options))
+            with self._turns.taken(lambda: not all(job.result.cancelled() for job in jobs)):
+                answers = iter(self._answer([text for job in jobs for text in job.texts], jobs[0].options))
+        except Abandoned:
+            return []
         except Exception as error:
             if len(jobs) > 1:  # one request must not fail its neighbours
                 return [outcome for job in jobs for outcome in self._run([job])]

@@ -7,19 +7,22 @@ import signal
 import socket
 import sys
 from dataclasses import replace
+from typing import Any
 
 from spansieve.core.errors import InputError, import_extra, quote
 from spansieve.models.loading import load_model
 from spansieve.options.deployment import TOKEN_VARIABLE, ServeOptions
-from spansieve.options.prediction import HardwareOptions, PredictOptions, usable_cores
+from spansieve.options.prediction import HardwareOptions, PredictOptions
 from spansieve.storage.hub import Source
+from spansieve.storage.sources import fingerprint
 
 logger = logging.getLogger(__name__)
 
 
 def serve(model: Source, hardware: HardwareOptions, defaults: PredictOptions, options: ServeOptions) -> None:
-    """Serve until SIGTERM or Ctrl-C, and then finish the requests in flight."""
-    import_extra("fastapi", "serve", "The server")
+    """Serve until SIGTERM or Ctrl-C, and then give the requests in flight a limited time to finish."""
+    for module in ("fastapi", "prometheus_client"):
+        import_extra(module, "serve", "The server")
     uvicorn = import_extra("uvicorn", "serve", "The server")
     from spansieve.deploy.server.app import make_app
 
@@ -34,11 +37,10 @@ def serve(model: Source, hardware: HardwareOptions, defaults: PredictOptions, op
         if hardware.device == "mps":  # torch cannot use it from two threads at once
             options = replace(options, workers=1)
         hardware = replace(hardware, threads=hardware.threads or max(1, usable_cores() // options.workers))
-        app = make_app(load_model(model, hardware), defaults, options, token)
-        # No access log: a careless client could put text into a URL.
-        server = uvicorn.Server(
-            uvicorn.Config(app, log_level="warning", access_log=False, ws="none", proxy_headers=False)
-        )
+        app = make_app(load_model(model, hardware), fingerprint(model), defaults, options, token)
+        # Not uvicorn's access log: a careless client could put text into a URL.
+        plain: dict[str, Any] = {"log_level": "warning", "access_log": False, "ws": "none", "proxy_headers": False}
+        server = uvicorn.Server(uvicorn.Config(app, timeout_graceful_shutdown=options.stop_seconds, **plain))
         # uvicorn raises the signal again once it has shut down. A clean stop should exit with 0.
         for stop in (signal.SIGTERM, signal.SIGINT):
             signal.signal(stop, lambda *_: setattr(server, "should_exit", True))

@@ -1,15 +1,41 @@
 """The bodies of requests and answers, from which the OpenAPI schema is made."""
 
+from typing import Annotated, Literal
+
 from pydantic import BaseModel, ConfigDict, Field
 
+Share = Annotated[float, Field(ge=0, le=1)]
 
-class PredictRequest(BaseModel):
+
+class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
+
+class Rule(_Strict):
+    """A phrase. Regular expressions come only from the server's --rules, since one can take any time or memory."""
+
+    label: str | None = None
+    pattern: str
+    forbid: bool = False
+    ignore_case: bool = False
+
+
+class _Request(_Strict):
     texts: list[str] = Field(description="Independent texts.", examples=[["Ada moved to Oslo."]])
-    threshold: float | None = Field(None, ge=0, le=1, description="Give the entities that score at least this.")
-    labels: list[str] | None = Field(None, description="Give only entities with these labels.")
+    labels: list[str] | None = Field(None, description="Only these labels.")
+    rules: list[Rule] | None = Field(None, description="They come before the server's own.")
+
+
+class PredictRequest(_Request):
+    threshold: Share | dict[str, Share] | None = Field(
+        None, description='Give the entities that score at least this; or one for each label, with "*" for the rest.'
+    )
     rejected: bool = Field(False, description="Also give the likely spans that lost to an overlapping entity.")
+
+
+class RedactRequest(_Request):
+    threshold: Share | None = Field(None, description="Mask the words that lie in an entity with this probability.")
+    style: Literal["label", "numbered", "blocks"] = "label"
 
 
 class Entity(BaseModel):
@@ -27,6 +53,28 @@ class Result(BaseModel):
 
 class PredictResponse(BaseModel):
     results: list[Result] = Field(description="One for each text, in order.")
+
+
+class Mask(BaseModel):
+    start: int = Field(description="In the masked text.")
+    end: int
+    label: str
+
+
+class Redacted(BaseModel):
+    text: str
+    masks: list[Mask]
+
+
+class RedactResponse(BaseModel):
+    results: list[Redacted] = Field(description="One for each text, in order.")
+
+
+class Info(BaseModel):
+    labels: list[str]
+    kind: str = Field(description="The model, such as filtered-semi-crf.")
+    fingerprint: str = Field(description="Differs between models.")
+    version: str = Field(description="spansieve's.")
 
 
 class Health(BaseModel):

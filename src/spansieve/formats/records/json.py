@@ -49,11 +49,14 @@ def read_json(stream: InputStream, context: ReadContext) -> Iterator[Document]:
     return read_records(json_values(stream), context)
 
 
+def is_array(stream: InputStream) -> bool:
+    return (first := stream.first_line()).startswith("[") and not _TUPLE.match(first)
+
+
 def json_values(stream: InputStream) -> Iterator[tuple[int, Any]]:
     """Each record with the line that it starts on. JSON Lines are streamed."""
     first = stream.first_line()
-    is_array = first.startswith("[") and not _TUPLE.match(first)
-    if is_array or (len(first) < 10_000 and first.endswith(("{", "[", ",", ":"))):
+    if is_array(stream) or (len(first) < 10_000 and first.endswith(("{", "[", ",", ":"))):
         yield from _values_of_text(stream.text(MAX_FILE, "Save it as JSON Lines, one record a line."), stream.name)
         return
     for number, line in enumerate(stream.lines(MAX_LINE), start=1):

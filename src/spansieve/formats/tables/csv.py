@@ -15,7 +15,7 @@ from spansieve.formats.common.format import Reader, Writer
 from spansieve.formats.common.output import Destination, Omissions, save
 from spansieve.formats.common.stream import MAX_LINE, InputStream
 from spansieve.formats.common.tag_values import parse_tag
-from spansieve.formats.tables.column_layout import TEXT_NAMES, WORD_NAMES, has_tag_column, plain_name
+from spansieve.formats.tables.column_layout import TEXT_NAMES, WORD_NAMES, TableRow, has_tag_column, plain_name
 from spansieve.formats.tables.conll import given_separator, read_conll
 from spansieve.formats.tables.quoting import quoted_rows
 from spansieve.formats.tables.rows import SAMPLE_ROWS, has_word_rows, read_text_rows
@@ -53,7 +53,7 @@ def read_csv(stream: InputStream, context: ReadContext) -> Iterator[Document]:
     separator = _separator(stream, context)
     hint_lines = int(bool(_EXCEL_HINT.match(stream.head())))
     if not has_word_rows(_sample(stream, separator), context):
-        return read_text_rows(islice(quoted_rows(stream, separator, context), hint_lines, None), context)
+        return read_text_rows(csv_rows(stream, context)[1], context)
     if separator in "\t ":
         return read_conll(stream, context)
     split = list(_word_rows(list(stream.lines(MAX_LINE)), separator))[hint_lines:]
@@ -64,11 +64,22 @@ def read_csv(stream: InputStream, context: ReadContext) -> Iterator[Document]:
     return read_word_rows(rows, context, expects_header=True)
 
 
+def csv_rows(stream: InputStream, context: ReadContext) -> tuple[str, Iterator[TableRow]]:
+    """The separator, and the rows of a table whose cells may be long texts."""
+    separator, hint_lines = _separator(stream, context), int(bool(_EXCEL_HINT.match(stream.head())))
+    return separator, islice(quoted_rows(stream, separator, context), hint_lines, None)
+
+
 def csv_line(cells: Sequence[object]) -> str:
     """One row of CSV with its line end, in which no cell runs as a formula."""
+    return row_line([cell if isinstance(cell, int | float | None) else for_spreadsheet(str(cell)) for cell in cells])
+
+
+def row_line(cells: Sequence[object], separator: str = ",", end: str = "\r\n") -> str:
+    """One row, with its cells as they are."""
     line = io.StringIO()
-    csv.writer(line).writerow("" if cell is None else for_spreadsheet(str(cell)) for cell in cells)
-    return line.getvalue()
+    csv.writer(line, delimiter=separator).writerow(cells)  # with its usual line end, it quotes both kinds of break
+    return line.getvalue().removesuffix("\r\n") + end
 
 
 def _separator(stream: InputStream, context: ReadContext) -> str:

@@ -77,7 +77,7 @@ def read_text_rows(rows: Iterable[TableRow], context: ReadContext) -> Iterator[D
     top = list(islice(filled, TITLE_ROWS))
     if not top:
         return iter(())
-    at, column = _find_header(top, context)
+    at, column = find_header(top, context)
     note_title(top[:at], context)
     header = [name.strip() or f"column {number}" for number, name in enumerate(top[at][1], start=1)]
     keys = ["id" if plain_name(name) == "id" else name for name in header]
@@ -128,7 +128,7 @@ def _holds_lists(rows: Sequence[Sequence[str]]) -> bool:
     return 3 * sum(any(len(cell) > 6 and _LIST.fullmatch(cell) for cell in cells) for cells in rows) >= len(rows) > 0
 
 
-def _find_header(top: Sequence[TableRow], context: ReadContext) -> tuple[int, int | None]:
+def find_header(top: Sequence[TableRow], context: ReadContext) -> tuple[int, int | None]:
     """The header's row, and the column of texts unless the words are given as lists."""
     given = context.options.text_column
     widest = max(sum(bool(cell.strip()) for cell in cells) for _, cells in top)

@@ -1,12 +1,17 @@
 """Excel workbooks."""
 
 import datetime
+import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from spansieve.core.document import Document
 from spansieve.core.errors import InputError, import_extra, quote
+from spansieve.core.files import replacing
 from spansieve.formats.common.context import ReadContext
 from spansieve.formats.common.format import Reader
 from spansieve.formats.common.stream import InputStream, refusing_damage
@@ -14,42 +19,85 @@ from spansieve.formats.tables.column_layout import TEXT_NAMES, TableRow, plain_n
 from spansieve.formats.tables.rows import SAMPLE_ROWS, has_word_rows, read_table
 from spansieve.formats.tables.word_rows import TITLE_ROWS
 
+ValueRow = tuple[int, list[Any]]
+
+_MOST_ROWS, _MOST_CHARACTERS, _LEAST_ROUNDED = 1_048_576, 32_767, 10**15
+# What XML cannot hold is written as _x000B_, and so is the start of anything that would be read as such a code.
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
 
 def looks_like_workbook(stream: InputStream, context: ReadContext) -> bool:
     return stream.magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
 def read_workbook(stream: InputStream, context: ReadContext) -> Iterator[Document]:
+    rows = read_sheet(stream, context)
+    dates = ((line, cell) for line, cells in rows for cell in cells if isinstance(cell, datetime.date | datetime.time))
+    for line, cell in islice(dates, 1):
+        message = f"dates such as {quote(_text(cell))} are read in this form, which may not be how they were typed."
+        context.note("date_cell", context.place(line), message)
+    return read_table(as_text_rows(rows), context)
+
+
+def read_sheet(stream: InputStream, context: ReadContext) -> list[ValueRow]:
+    """The values of the sheet that holds the data."""
     if stream.magic.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{stream.name}: this is an old or password-protected Office file. Save it as .xlsx or CSV.")
     openpyxl = import_extra("openpyxl", "tables", f"Reading {stream.name}")
-    dates: dict[str, list[tuple[int, str]]] = {}
     with refusing_damage(stream.name, "an .xlsx workbook (unpack a zip archive first)"), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles and other things that hold no data
         # A formula that was never computed has no value, and is most likely a word such as "=)".
         file = stream.binary()
         values, formulas = (openpyxl.load_workbook(file, read_only=True, data_only=only) for only in (True, False))
-        sheets = {
-            sheet.title: list(_rows(sheet, formulas[sheet.title], dates.setdefault(sheet.title, [])))
-            for sheet in values.worksheets
-        }
-    name = _choose({name: rows for name, rows in sheets.items() if any(any(cells) for _, cells in rows)}, context)
-    for line, shown in dates.get(name, ())[:1]:
-        message = f"dates such as {quote(shown)} are read in this form, which may not be how they were typed."
-        context.note("date_cell", context.place(line), message)
-    return read_table(sheets.get(name, ()), context)
+        sheets = {sheet.title: list(_rows(sheet, formulas[sheet.title])) for sheet in values.worksheets}
+    filled = {name: rows for name, rows in sheets.items() if any(any(cells) for _, cells in as_text_rows(rows))}
+    samples = {name: list(as_text_rows(rows[:SAMPLE_ROWS])) for name, rows in filled.items()}
+    return sheets.get(_choose(samples, context), [])
 
 
-def _rows(values: Any, formulas: Any, dates: list[tuple[int, str]]) -> Iterator[TableRow]:
+def as_text_rows(rows: Iterable[ValueRow]) -> Iterator[TableRow]:
+    return ((line, tuple(map(_text, cells))) for line, cells in rows)
+
+
+def write_sheet(path: Path, rows: Iterable[Sequence[Any]]) -> None:
+    """Write a workbook of one sheet, in which every string is text, whatever it starts with."""
+    openpyxl = import_extra("openpyxl", "tables", f"Writing {path}")
+    workbook = openpyxl.Workbook(write_only=True)
+    sheet = workbook.create_sheet()
+
+    def cell_of(value: Any, line: int) -> Any:
+        if type(value) is int and abs(value) >= _LEAST_ROUNDED:
+            value = str(value)
+        if not isinstance(value, str):
+            return value
+        escaped = _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
+        if len(escaped) > _MOST_CHARACTERS:
+            raise InputError(
+                f"{path}:{line}: {quote(value)} is longer than the {_MOST_CHARACTERS:,} characters that a cell holds. "
+                "Write CSV or Parquet."
+            )
+        cell = openpyxl.cell.WriteOnlyCell(sheet, escaped)
+        cell.data_type = "s"
+        return cell
+
+    with closing(sheet):
+        for line, row in enumerate(rows, 1):
+            if line > _MOST_ROWS:
+                raise InputError(f"{path}: a sheet holds only {_MOST_ROWS:,} rows. Write CSV or Parquet.")
+            sheet.append([cell_of(value, line) for value in row])
+    with replacing(path) as partial:
+        workbook.save(partial)
+
+
+def _rows(values: Any, formulas: Any) -> Iterator[ValueRow]:
     values.reset_dimensions()  # some programs write wrong ones
     formulas.reset_dimensions()
     pairs = zip(values.iter_rows(values_only=True), formulas.iter_rows(values_only=True), strict=True)
     for number, (row, typed) in enumerate(pairs, start=1):
         cells = [formula if value is None else value for value, formula in zip(row, typed, strict=True)]
-        dates += [(number, _text(cell)) for cell in cells if isinstance(cell, datetime.date | datetime.time)]
         while cells and cells[-1] is None:
             cells.pop()
-        yield number, tuple(map(_text, cells))
+        yield number, cells
 
 
 def _text(value: object) -> str:

@@ -88,7 +88,7 @@ class ConvolutionalEncoder(Encoder):
         source, tokenizer = TransformerEncoder.pretrained(name or FAST_ENCODER)
         table = _reduced(source.piece_table)
         encoder = cls({"pieces": table.shape[0], "table_size": table.shape[1], **_SHAPE})
-        encoder.words.table.copy_(table)
+        encoder.words.get_buffer("table").copy_(table)
         return encoder, tokenizer
 
     @classmethod

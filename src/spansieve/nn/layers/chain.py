@@ -1,12 +1,13 @@
 """The linear-chain CRF as a torch module."""
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from spansieve.nn.layers.markov import MarkovLayer
-from spansieve.nn.layers.tensors import Lengths, checked_lengths, to_array, to_tensor, untraced
+from spansieve.nn.layers.tensors import Lengths, checked_lengths, is_mask, to_array, to_tensor, untraced
 from spansieve.structures import chain
-from spansieve.structures._arrays import WORD_AXES, Ints, check_range, integers
+from spansieve.structures._arrays import WORD_AXES, Ints, check_range, check_shape, integers
 
 
 class LinearChainCRF(MarkovLayer):
@@ -18,12 +19,22 @@ class LinearChainCRF(MarkovLayer):
 
     @untraced
     def loss(self, scores: Tensor, tags: Tensor, lengths: Lengths | None = None) -> Tensor:
-        """(B,): the negative log-likelihood of the (B, N) `tags`, which may hold anything past a row's length."""
+        """(B,): the negative log-likelihood of the (B, N) `tags`, which may hold anything past a row's length.
+
+        A word whose tag is `ignore_index` may have any. For other partial labels, `tags` is a boolean (B, N, T) mask.
+        """
         sizes = self._lengths(scores, lengths)
+        if is_mask(tags) and tags.ndim == scores.ndim:
+            check_shape("tags", tags.shape, scores.shape)
+            return self._partial_loss(scores.unsqueeze(2), tags.unsqueeze(2), sizes)
         live = np.arange(scores.shape[1]) < sizes[:, None]
-        gold = np.where(live, integers("tags", to_array(tags), live.shape), 0)
-        check_range("tags", gold, self.num_labels - 1)
-        return self._loss(scores.unsqueeze(2), gold[:, :, None], sizes)
+        gold = np.where(live, integers("tags", to_array(tags), live.shape), 0)[:, :, None]
+        is_unknown = gold == self.ignore_index
+        check_range("tags", np.where(is_unknown, 0, gold), self.num_labels - 1)
+        if not is_unknown.any():
+            return self._loss(scores.unsqueeze(2), gold, sizes)
+        allowed = is_unknown | (gold == np.arange(self.num_labels))
+        return self._partial_loss(scores.unsqueeze(2), torch.from_numpy(allowed).unsqueeze(2), sizes)
 
     @untraced
     def decode(self, scores: Tensor, lengths: Lengths | None = None) -> list[list[int]]:

@@ -8,9 +8,11 @@ from torch import Tensor, nn
 
 from spansieve.nn.layers.functional import filtered_global_loss
 from spansieve.nn.layers.tensors import (
+    IGNORE_INDEX,
     Lengths,
     Segment,
     SegmentRows,
+    checked_ignore_index,
     checked_lengths,
     gold_grid,
     result_type,
@@ -20,7 +22,7 @@ from spansieve.nn.layers.tensors import (
     untraced,
 )
 from spansieve.structures import _sieve, filtered
-from spansieve.structures._arrays import SPAN_AXES, Ints, check_shape
+from spansieve.structures._arrays import SPAN_AXES, Flags, Ints, check_shape
 
 
 class FilteredSemiCRF(nn.Module):
@@ -30,14 +32,20 @@ class FilteredSemiCRF(nn.Module):
     (start, exclusive end, label). Without `lengths`, every row is N words long.
     """
 
-    def __init__(self, num_labels: int, *, null_weight: float = 0.4) -> None:
-        """`num_labels` counts null. `null_weight` scales the filter's loss on null spans: lower keeps more."""
+    ignore_index = IGNORE_INDEX  # an older pickle has none of its own
+
+    def __init__(self, num_labels: int, *, null_weight: float = 0.4, ignore_index: int = IGNORE_INDEX) -> None:
+        """`num_labels` counts null. `null_weight` scales the filter's loss on null spans: lower keeps more.
+
+        In gold, a stretch with the label `ignore_index` is unknown: the spans within it have no loss.
+        """
         super().__init__()
         if num_labels < 1:
             raise ValueError(f"num_labels: expected 1 or more, received {num_labels}")
         if not 0 < null_weight <= 1:
             raise ValueError(f"null_weight: expected more than 0 and at most 1, received {null_weight}")
         self.num_labels, self.null_weight = num_labels, null_weight
+        self.ignore_index = checked_ignore_index(ignore_index, num_labels)
         self.transitions = nn.Parameter(torch.zeros(num_labels, num_labels))
 
     def extra_repr(self) -> str:
@@ -55,9 +63,10 @@ class FilteredSemiCRF(nn.Module):
     ) -> Tensor:
         """(B,): the filter's cross-entropy summed over all spans, plus the negative log-likelihood of the gold path."""
         sizes = self._lengths(filter_scores, global_scores, lengths)
-        gold = torch.from_numpy(gold_grid("entities", entities, filter_scores, sizes).clip(min=0))
+        grid, is_unknown = gold_grid("entities", entities, filter_scores, sizes, self.ignore_index)
+        gold = torch.from_numpy(grid.clip(min=0))
         path_loss = filtered_global_loss(filter_scores, global_scores, self.transitions, sizes, gold)
-        return self._filter_loss(filter_scores, gold.to(filter_scores.device), sizes) + path_loss
+        return self._filter_loss(filter_scores, gold.to(filter_scores.device), is_unknown, sizes) + path_loss
 
     @untraced
     def decode(
@@ -108,11 +117,10 @@ class FilteredSemiCRF(nn.Module):
             to_array(filter_scores), to_array(global_scores), to_array(self.transitions), sizes
         )
 
-    def _filter_loss(self, scores: Tensor, gold: Tensor, lengths: Ints) -> Tensor:
+    def _filter_loss(self, scores: Tensor, gold: Tensor, is_unknown: Flags, lengths: Ints) -> Tensor:
         _, words, widths, _ = scores.shape
-        live = torch.from_numpy(np.arange(words)[:, None] + np.arange(widths) < lengths[:, None, None]).to(
-            scores.device
-        )
+        is_within = np.arange(words)[:, None] + np.arange(widths) < lengths[:, None, None]
+        live = torch.from_numpy(is_within & ~is_unknown).to(scores.device)
         # A span with every label forbidden has no softmax, and is no candidate either.
         live = live & ~(scores.isneginf().all(dim=-1) & (gold == 0))
         logits = scores.to(result_type(scores)).where(live.unsqueeze(-1), 0.0)

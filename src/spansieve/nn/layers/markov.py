@@ -5,12 +5,14 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from spansieve.nn.layers.functional import markov_loss
-from spansieve.nn.layers.tensors import to_array
+from spansieve.nn.layers.functional import markov_loss, semi_markov_log_partition
+from spansieve.nn.layers.tensors import IGNORE_INDEX, checked_ignore_index, result_type, to_array
 from spansieve.structures._arrays import Ints, check_shape
 
 
 class MarkovLayer(nn.Module):
+    ignore_index = IGNORE_INDEX  # an older pickle has none of its own
+
     def __init__(
         self,
         num_labels: int,
@@ -18,12 +20,16 @@ class MarkovLayer(nn.Module):
         allowed_transitions: Tensor | None = None,
         allowed_start: Tensor | None = None,
         allowed_end: Tensor | None = None,
+        ignore_index: int = IGNORE_INDEX,
     ) -> None:
-        """The optional boolean masks, (C, C), (C,) and (C,), forbid whatever they mark False."""
+        """The optional boolean masks, (C, C), (C,) and (C,), forbid whatever they mark False.
+
+        In gold, the label `ignore_index` says that nothing is known there.
+        """
         super().__init__()
         if num_labels < 1:
             raise ValueError(f"num_labels: expected 1 or more, received {num_labels}")
-        self.num_labels = num_labels
+        self.num_labels, self.ignore_index = num_labels, checked_ignore_index(ignore_index, num_labels)
         self.transitions = nn.Parameter(torch.zeros(num_labels, num_labels))
         self.start_transitions = nn.Parameter(torch.zeros(num_labels))
         self.end_transitions = nn.Parameter(torch.zeros(num_labels))
@@ -61,3 +67,14 @@ class MarkovLayer(nn.Module):
         """`scores` is (B, N, K, C); `gold` (B, N, K) has the label of each gold segment and -1 elsewhere."""
         transitions, start, end = self._constrained()
         return markov_loss(scores, transitions, lengths, gold, start=start, end=end)
+
+    def _partial_loss(self, scores: Tensor, allowed: Tensor, lengths: Ints) -> Tensor:
+        """The negative log of the probability of all paths through `allowed`, which is (B, N, K, C) like `scores`."""
+        # In float64, so that large scores cancel. Not every device has that.
+        wide, transitions, start, end = (each.cpu().double() for each in (scores, *self._constrained()))
+        every, some = (
+            semi_markov_log_partition(each, transitions, lengths, start=start, end=end)
+            for each in (wide, wide.where(allowed.cpu(), -torch.inf))
+        )
+        losses = (every - some).where(~some.isneginf(), torch.inf)
+        return losses.to(result_type(scores)).to(scores.device)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any, ParamSpec, TypeAlias, TypeVar
+from typing import Any, ParamSpec, TypeAlias, TypeGuard, TypeVar
 
 import numpy as np
 import torch
@@ -15,6 +15,7 @@ Lengths: TypeAlias = Tensor | Ints | Sequence[int]
 Segment: TypeAlias = tuple[int, int, int]  # start, exclusive end, label
 SegmentRows: TypeAlias = Sequence[Sequence[Sequence[int]] | Tensor]
 
+IGNORE_INDEX = -100  # as in torch's own losses
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -62,18 +63,41 @@ def checked_lengths(scores: Tensor, axes: tuple[str, ...], labels: int, lengths:
     return sizes
 
 
-def gold_grid(name: str, spans: SegmentRows, scores: Tensor, lengths: Ints) -> Ints:
-    """(B, N, K): the label of each of the given spans, which must not overlap, and -1 elsewhere."""
+def checked_ignore_index(index: int, labels: int) -> int:
+    if 0 <= index < labels:
+        raise ValueError(f"ignore_index: expected a number that is no label, received {index}")
+    return index
+
+
+def is_mask(gold: object) -> TypeGuard[Tensor]:
+    return isinstance(gold, Tensor) and gold.dtype == torch.bool
+
+
+def gold_grid(
+    name: str, spans: SegmentRows, scores: Tensor, lengths: Ints, ignore_index: int
+) -> tuple[Ints, NDArray[np.bool_]]:
+    """Two (B, N, K) arrays, of spans that must not overlap.
+
+    The first has the label of each given span, and -1 elsewhere. The second says which spans lie wholly in words that
+    are given as `ignore_index`, in stretches of any width.
+    """
     rows, words, widths, labels = scores.shape
     check_shape(name, (len(spans),), (rows,))
-    grid = np.full((rows, words, widths), -1)
+    grid, unknown = np.full((rows, words, widths), -1), np.zeros((rows, words + widths), np.bool_)
     for row, (found, length) in enumerate(zip(spans, lengths.tolist(), strict=True)):
         free = 0
         for start, end, label in sorted(map(tuple, found.tolist() if isinstance(found, Tensor) else found)):
-            if not (free <= start < end <= length and end - start <= widths and 0 <= label < labels):
+            fits = label == ignore_index or (end - start <= widths and 0 <= label < labels)
+            if not (free <= start < end <= length and fits):
                 raise ValueError(
                     f"{name}: expected (start, end, label) within {length} words, 1 to {widths} wide, with a label "
                     f"below {labels} and no overlap, received ({start}, {end}, {label}) in row {row}"
                 )
-            grid[row, start, end - start - 1], free = label, end
-    return grid
+            if label == ignore_index:
+                unknown[row, start:end] = True
+            else:
+                grid[row, start, end - start - 1] = label
+            free = end
+    if not unknown.any():
+        return grid, np.zeros(grid.shape, np.bool_)
+    return grid, np.logical_and.accumulate(unknown[:, np.add.outer(np.arange(words), np.arange(widths))], axis=2)

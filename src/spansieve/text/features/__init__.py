@@ -6,11 +6,12 @@ from typing import Any
 
 from spansieve.core.document import Document
 from spansieve.options.spec import ModelOptions
-from spansieve.text.features import shape
+from spansieve.text.features import rules, shape
 from spansieve.text.features.base import WordFeature
 
 FEATURES: dict[str, type[WordFeature]] = {
     "shape": shape.WordShape,
+    "rules": rules.RuleMatches,
 }
 
 

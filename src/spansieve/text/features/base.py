@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 from spansieve.core.document import Document, Range
 from spansieve.options.spec import ModelOptions
@@ -15,6 +15,8 @@ class WordFeature(ABC):
 
     A feature is a dataclass whose fields are JSON values. They are stored with the model and its exports.
     """
+
+    reads_original: ClassVar[bool] = False  # whether it takes the text as given, and not as the encoder is shown it
 
     @classmethod
     @abstractmethod

@@ -1,0 +1,85 @@
+"""Options of the jobs around a model."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from spansieve.options.base import Options, option, parsed_option
+from spansieve.options.prediction import GivenRules, HardwareKeywords, PredictKeywords
+from spansieve.options.reading import ReadKeywords
+from spansieve.options.rules import Rules, checked_rules
+from spansieve.options.training import FAST_ENCODER
+
+STYLES = ("label", "numbered", "blocks")
+LEAST_MASK_THRESHOLD = 1e-5
+MASK_THRESHOLD = 0.05
+
+
+@dataclass(frozen=True, kw_only=True)
+class SplitOptions(Options):
+    dev: float = option(0.1, "The dev set's share of the documents.", at_least=0, below=1)
+    test: float = option(0.1, "The test set's share.", at_least=0, below=1)
+    seed: int = option(0, "Fixes which documents go where.", at_least=0)
+    overwrite: bool = option(False, "Replace an earlier split in the output folder.")
+
+
+class SplitKeywords(ReadKeywords, total=False):
+    dev: float
+    test: float
+    seed: int
+    overwrite: bool
+
+
+class SuggestKeywords(HardwareKeywords, PredictKeywords, ReadKeywords, total=False):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class FoldOptions(Options):
+    """How an audit trains its models."""
+
+    encoder: str = option(FAST_ENCODER, "A Hugging Face encoder, by name or folder; or cnn.")
+    folds: int = option(5, "How many models to train, each without one part of the data.", at_least=2)
+    epochs: int | None = option(None, "Passes over the data. Default: as for train.", at_least=1)
+    nested: bool = option(False, "Learn entities that lie inside one another.")
+    seed: int = option(0, "Fixes the parts and the training.", at_least=0, below=2**32)
+    quiet: bool = option(False, "Show warnings only.")
+
+
+class AuditKeywords(HardwareKeywords, ReadKeywords, total=False):
+    encoder: str | os.PathLike[str]
+    folds: int
+    epochs: int | None
+    nested: bool
+    seed: int
+    quiet: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class RedactOptions(Options):
+    labels: tuple[str, ...] | None = option(None, "The labels to mask, separated by commas. Default: all.")
+    style: str = option("label", "[PER], [PER_1], or a block for each character.", choices=STYLES)
+    threshold: float | None = option(
+        None,
+        f"Mask the words that lie in such an entity with at least this probability. Default: {MASK_THRESHOLD}.",
+        at_least=LEAST_MASK_THRESHOLD,
+        at_most=1,
+    )
+    recall: float | None = option(
+        None, "Choose the threshold on --dev, so that this share of names is wholly masked.", above=0, below=1
+    )
+    rules: str | Rules | None = parsed_option(  # noqa: RUF009
+        "Phrases and regular expressions to mask as well, or to leave.", checked_rules, "FILE"
+    )
+    consistent: bool | None = option(
+        None, "Let a name's other mentions in its document vote on its label. Default: if that helped on dev."
+    )
+
+
+class RedactKeywords(HardwareKeywords, ReadKeywords, total=False):
+    labels: Collection[str] | None
+    style: str
+    threshold: float | None
+    recall: float | None
+    rules: GivenRules
+    consistent: bool | None

@@ -1,0 +1,109 @@
+"""Finding where rules match a text."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+import regex
+
+from spansieve.core.errors import InputError, import_extra, quote
+from spansieve.options.rules import Rule
+from spansieve.structures.filling import take_in_order
+from spansieve.text.tokens import TOKEN, plain, spaced
+
+_SECONDS, _SECONDS_A_CHARACTER = 2.0, 1e-5  # for one regular expression on one text
+_BREAK = regex.compile(r"\t|\n[^\S\n]*\n")  # between cells, or paragraphs
+
+
+class Match(NamedTuple):
+    start: int
+    end: int
+    label: str  # empty where every label is forbidden
+
+
+class Matches(NamedTuple):
+    found: list[Match]  # in order of precedence; they may overlap
+    forbidden: list[Match]
+
+
+class Matcher:
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._rules = rules
+        self._expressions = {number: _compiled(rule) for number, rule in enumerate(rules) if rule.regex}
+        by_key: dict[str, list[int]] = defaultdict(list)
+        for number, rule in enumerate(rules):
+            if rule.pattern:
+                by_key[spaced(rule.pattern).casefold()].append(number)
+        self._phrases = _automaton(by_key) if by_key else None
+
+    def find(self, text: str) -> Matches:
+        """The longest match comes first, then the one that starts first, then that of the earlier rule."""
+        hits = [*self._phrase_hits(text), *self._expression_hits(text)]
+        found, forbidden = list[Match](), list[Match]()
+        for start, end, number in sorted(hits, key=lambda hit: (hit[0] - hit[1], hit)):
+            rule = self._rules[number]
+            (forbidden if rule.forbid else found).append(Match(start, end, rule.label))
+        return Matches(not_forbidden(found, forbidden), forbidden)
+
+    def _phrase_hits(self, text: str) -> Iterator[tuple[int, int, int]]:
+        if self._phrases is None:
+            return
+        tokens = list(TOKEN.finditer(text))
+        keys = plain(" ".join([token[0] for token in tokens])).casefold().split(" ")
+        ending_at = dict(zip(accumulate(len(key) + 1 for key in keys), range(len(keys)), strict=True))
+        for place, (width, numbers) in self._phrases.iter(f" {' '.join(keys)} " if tokens else ""):
+            last = ending_at[place]
+            start, end = tokens[last - width + 1].start(), tokens[last].end()
+            for number in () if _BREAK.search(text, start, end) else numbers:
+                rule, written = self._rules[number], text[start:end]
+                if rule.ignore_case or written == rule.pattern or spaced(written) == spaced(rule.pattern):
+                    yield start, end, number
+
+    def _expression_hits(self, text: str) -> Iterator[tuple[int, int, int]]:
+        seconds = _SECONDS + _SECONDS_A_CHARACTER * len(text)
+        for number, expression in self._expressions.items():
+            try:
+                spans = [found.span() for found in expression.finditer(text, timeout=seconds)]
+            except (TimeoutError, MemoryError):
+                rule = self._rules[number]
+                raise InputError(
+                    f"{rule.place}: the regular expression {quote(rule.regex)} was stopped after {seconds:.0f} s on "
+                    "one text. Simplify it: a repeat within a repeat, as in (a+)+, is the usual cause."
+                ) from None
+            yield from ((start, end, number) for start, end in spans if text[start:end].strip())
+
+
+def not_forbidden(matches: Sequence[Match], forbidden: Sequence[Match]) -> list[Match]:
+    barred = set(forbidden)
+    return [each for each in matches if each not in barred and (each.start, each.end, "") not in barred]
+
+
+def without_conflicts(matches: Sequence[Match], may_nest: bool = False, may_cross: bool = False) -> list[Match]:
+    """Each match in turn, unless it conflicts with one that was taken. A range has one label: its first."""
+    first_of: dict[tuple[int, int], Match] = {}
+    for match in matches:
+        first_of.setdefault(match[:2], match)
+    distinct = list(first_of.values())
+    if may_cross or len(distinct) < 2:
+        return distinct
+    ranges = np.unique(list(first_of), return_inverse=True)[1].reshape(-1, 2)  # close together, however long the text
+    return [distinct[index] for index in np.arange(len(distinct))[take_in_order(ranges, may_nest)]]
+
+
+def _automaton(by_key: dict[str, list[int]]) -> Any:
+    automaton = import_extra("ahocorasick", "all", "Matching phrases").Automaton()
+    for key, numbers in by_key.items():
+        automaton.add_word(f" {key} ", (key.count(" ") + 1, numbers))  # with the spaces, only whole tokens match
+    automaton.make_automaton()
+    return automaton
+
+
+def _compiled(rule: Rule) -> regex.Pattern[str]:
+    try:
+        return regex.compile(rule.regex, regex.IGNORECASE if rule.ignore_case else 0)
+    except (regex.error, RecursionError, OverflowError, ValueError) as error:
+        raise InputError(
+            f"{rule.place}: {quote(rule.regex)} is not a regular expression ({error}). Correct it."
+        ) from None

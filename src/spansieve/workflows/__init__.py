@@ -1,0 +1,1 @@
+"""The jobs around a model. Each that predicts is a function of `Pipeline.run`."""

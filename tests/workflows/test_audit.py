@@ -1,0 +1,78 @@
+import json
+import math
+
+import pytest
+from typer.testing import CliRunner
+
+import spansieve
+from spansieve import Document, Entity, InputError
+from spansieve.cli.main import app
+from spansieve.inference.constraints import Query
+from spansieve.workflows.suspicion import Opinion, ranked
+from tests import tiny
+
+PLANTED = {
+    0: "[Ana Ruiz|PER] lives in Oslo.",
+    2: "We met [Omar|ORG] at the [Bank of Peru|ORG] today.",
+    3: "The [Bank|ORG] of Peru hired [Ana Ruiz|PER].",
+    4: "Nothing [happened|LOC] today.",
+}
+GOLD = [tiny.document(PLANTED.get(number, marked), id=number) for number, marked in enumerate(tiny.MARKED)]
+
+
+def sides(suspect):
+    return tuple(entity and (entity.text, entity.label) for entity in (suspect.given, suspect.proposed))
+
+
+@pytest.mark.parametrize("kind", [{}, {"model": "crf"}])
+def test_each_kind_of_mistake_is_found(trained, loaded, kind):
+    suspects = spansieve.audit(GOLD, loaded(trained(**kind)))
+    assert {suspect.id: (suspect.kind, *sides(suspect)) for suspect in suspects[:4]} == {
+        0: ("missed", None, ("Oslo", "LOC")),
+        2: ("wrong_label", ("Omar", "ORG"), ("Omar", "PER")),
+        3: ("wrong_boundary", ("Bank", "ORG"), ("Bank of Peru", "ORG")),
+        4: ("spurious", ("happened", "LOC"), None),
+    }
+    assert all(0 < suspect.score < math.inf for suspect in suspects[:4])
+
+
+def test_gold_gets_its_marginal_however_small(model):
+    pipeline = model._model.pipeline()
+    every, few = (next(pipeline.run([Query(GOLD[4])], *given)).likely for given in ([1e-12], [0.5, 0, True]))
+    assert few == [span for span in every if (span.entity.text, span.entity.label) == ("happened", "LOC")] != []
+
+
+def test_a_phrase_labelled_two_ways_is_found_even_where_the_model_agrees():
+    documents = [tiny.document(marked) for marked in ["[Cocaine|DRUG] use"] * 3 + ["Of cocaine", "[cocaine abuse|ILL]"]]
+    (suspect,) = ranked([Opinion(each, list(each.entities)) for each in documents])
+    assert (suspect.kind, *sides(suspect)) == ("inconsistent", None, ("cocaine", "DRUG"))
+
+
+def test_what_was_not_annotated_or_cannot_be_judged_is_not_suspect(model, caplog):
+    partial = tiny.document(PLANTED[0], annotated_labels=["PER"])
+    assert spansieve.audit([partial, tiny.document("Nothing happened [today|DATE].")], model) == []
+    assert "no ['DATE']" in caplog.text
+    with pytest.raises(InputError, match="--rename"):
+        spansieve.audit([tiny.document("[Oslo|CITY]")], model)
+
+
+def test_folds_give_offsets_in_the_whole_document(encoder):
+    marked = tiny.MARKED * 6
+    marked[50] = PLANTED[0]
+    document = tiny.document("\n".join(marked))
+    suspects = spansieve.audit([Document(""), document], encoder=encoder, folds=2, epochs=12, quiet=True)
+    start = len(tiny.document("\n".join(marked[:50])).text) + 19
+    assert (suspects[0].given, suspects[0].proposed) == (None, Entity(start, start + 4, "Oslo", "LOC"))
+
+
+def test_the_command_gives_places_and_a_page_in_which_text_stays_text(trained, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    spansieve.write([*GOLD[1:2], tiny.document(PLANTED[0] + " <b>", id="<i>")], "gold.jsonl")
+    before, arguments = (tmp_path / "gold.jsonl").read_bytes(), ["audit", "gold.jsonl", str(trained())]
+    suspects = json.loads(CliRunner().invoke(app, [*arguments, "--json", "--html", "a.html"]).stdout)["suspects"]
+    (suspect,) = (each for each in suspects if each["proposed"] and each["proposed"]["text"] == "Oslo")
+    assert (suspect["id"], suspect["place"], suspect["given"]) == ("<i>", "gold.jsonl:2", None)
+    page = (tmp_path / "a.html").read_text()
+    assert "&lt;b&gt;" in page and "&lt;i&gt;" in page and "<b>" not in page
+    assert "lives in [Oslo|LOC]" in CliRunner().invoke(app, arguments).stdout
+    assert (tmp_path / "gold.jsonl").read_bytes() == before
