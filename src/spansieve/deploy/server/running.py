@@ -9,6 +9,7 @@ import sys
 from dataclasses import replace
 from typing import Any
 
+from spansieve.core.cores import usable_cores
 from spansieve.core.errors import InputError, import_extra, quote
 from spansieve.models.loading import load_model
 from spansieve.options.deployment import TOKEN_VARIABLE, ServeOptions
