@@ -1,9 +1,12 @@
 """One system's measurements, in a process of its own. It imports only that system, so it runs in any environment.
 
-python systems.py SYSTEM MODEL TEXTS.json RESULT.json
+python systems.py SYSTEM MODEL TEXTS.json RESULT.json [once]
+
+With `once`, no text is tagged a second time, and only CPU time is taken.
 """
 
 import json
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -14,19 +17,52 @@ from statistics import median
 Tag = Callable[[list[str]], list[list[tuple[int, int, str]]]]
 
 ALONE = 40  # texts that are also tagged one at a time
+SPACY_BATCH = 16  # documents
+UNCOUNTED: list[float] = []  # seconds
+WARM_UP = "Ada Lovelace moved from London to Oslo. Ada Lovelace stayed."
 
 
-def ours(model: str, **options: int) -> Tag:
+def ours(model: str, threads: int | None = None, **options: int) -> Tag:
     import spansieve
 
-    loaded = spansieve.load(model)
+    loaded = spansieve.load(model, threads=threads)
     return lambda texts: [[(e.start, e.end, e.label) for e in found] for found in loaded.predict(texts, **options)]
+
+
+def ours_with_a_free_network(model: str) -> Tag:
+    """The real path around the network, whose time is taken off the clock."""
+    from spansieve.inference.onnx_backend import OnnxBackend
+
+    def run(*arguments: object, **named: object) -> object:
+        began, scores = time.process_time(), real(*arguments, **named)
+        UNCOUNTED.append(time.process_time() - began)
+        return scores
+
+    real, OnnxBackend._run = OnnxBackend._run, run
+    return ours(model, threads=1)
+
+
+def spacy_ner(model: str) -> Tag:
+    import spacy
+
+    nlp = spacy.load(model)
+    return lambda texts: [
+        [(e.start_char, e.end_char, e.label_) for e in doc.ents] for doc in nlp.pipe(texts, batch_size=SPACY_BATCH)
+    ]
 
 
 def pipeline(model: str, batch_size: int, presorted: bool) -> Tag:
     import transformers
 
     loaded = transformers.pipeline("token-classification", model, aggregation_strategy="first", device="cpu")
+
+    def tag_lines(texts: list[str]) -> list[list[tuple[int, int, str]]]:
+        """It would cut a long document short."""
+        lines = [(number, line) for number, text in enumerate(texts) for line in re.finditer(".+", text)]
+        found: list[list[tuple[int, int, str]]] = [[] for _ in texts]
+        for (number, line), entities in zip(lines, tag([line[0] for _, line in lines]), strict=True):
+            found[number] += [(start + line.start(), end + line.start(), label) for start, end, label in entities]
+        return found
 
     def tag(texts: list[str]) -> list[list[tuple[int, int, str]]]:
         order = list(range(len(texts)))
@@ -35,7 +71,7 @@ def pipeline(model: str, batch_size: int, presorted: bool) -> Tag:
         results = dict(zip(order, loaded([texts[index] for index in order], batch_size=batch_size), strict=True))
         return [[(e["start"], e["end"], e["entity_group"]) for e in results[index]] for index in range(len(texts))]
 
-    return tag
+    return tag_lines
 
 
 def span_marker(encoder: str) -> Tag:
@@ -51,6 +87,9 @@ def span_marker(encoder: str) -> Tag:
 SYSTEMS: dict[str, Callable[[str], Tag]] = {
     "spansieve": ours,
     "spansieve-alone": partial(ours, look_ahead=1),
+    "spansieve-one-thread": partial(ours, threads=1),
+    "spansieve-free-network": ours_with_a_free_network,
+    "spacy": spacy_ner,
     "pipeline": partial(pipeline, batch_size=8, presorted=False),
     "pipeline-sorted": partial(pipeline, batch_size=16, presorted=True),
     "span-marker": span_marker,
@@ -63,9 +102,17 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def main(system: str, model: str, source: str, target: str) -> None:
+def main(system: str, model: str, source: str, target: str, once: str = "") -> None:
     texts = json.loads(Path(source).read_text())
     tag = SYSTEMS[system](model)
+    if once:
+        tag([WARM_UP])
+        UNCOUNTED.clear()
+        began, found = time.process_time(), tag(texts)
+        Path(target).write_text(
+            json.dumps({"cpu_seconds": time.process_time() - began - sum(UNCOUNTED), "entities": found})
+        )
+        return
     tag(texts[:1])
     answered_at = time.time()
     # One pass only: a second would find every word in spansieve's cache of pieces.

@@ -38,8 +38,10 @@ def test_each_kind_of_mistake_is_found(trained, loaded, kind):
 
 def test_gold_gets_its_marginal_however_small(model):
     pipeline = model._model.pipeline()
-    every, few = (next(pipeline.run([Query(GOLD[4])], *given)).likely for given in ([1e-12], [0.5, 0, True]))
-    assert few == [span for span in every if (span.entity.text, span.entity.label) == ("happened", "LOC")] != []
+    every = next(pipeline.run([Query(GOLD[0])], 1e-12)).likely
+    least = min(every, key=lambda span: span.marginal)
+    few = next(pipeline.run([Query(Document(GOLD[0].text, [least.entity]))], 0.5, with_gold=True)).likely
+    assert least.marginal < 1e-4 and few == [span for span in every if span.marginal >= 0.5 or span == least]
 
 
 def test_a_phrase_labelled_two_ways_is_found_even_where_the_model_agrees():

@@ -79,6 +79,12 @@ def main() -> None:
         sys.exit(1 if stop.code == _INTERRUPTED else stop.code)
     except BrokenPipeError:  # the reader has gone, as after `| head`
         sys.exit(1)
+    except ModuleNotFoundError as error:
+        if error.name not in ("torch", "transformers"):
+            raise
+        remedy = "Give a model's export, or install all of spansieve with `pip install .` in its folder."
+        print(f"Error: This needs {error.name}. Without it, spansieve runs only exports. {remedy}", file=sys.stderr)
+        sys.exit(2)
     except (SpansieveError, OSError) as error:
         print(for_terminal(f"Error: {error}"), file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from types import ModuleType
 
 from spansieve.core.escaping import for_terminal
+from spansieve.core.installation import install_command
 
 
 class SpansieveError(Exception):
@@ -41,4 +42,4 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise InputError(f"{purpose} needs {module}. In spansieve's folder, run: pip install '.[{extra}]'") from error
+        raise InputError(f"{purpose} needs {module}. In spansieve's folder, run: {install_command(extra)}") from error

@@ -1,13 +1,18 @@
 """The device and arithmetic that a network runs with."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
 
 from spansieve.core.cores import usable_cores
-from spansieve.core.errors import InputError, quote
+from spansieve.core.errors import InputError, SpansieveError, quote
 from spansieve.options.prediction import HardwareOptions
+from spansieve.text.batches import Batching
+
+_PIECES_A_GIGABYTE, _MOST_PIECES = 512, 16_384
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,21 @@ class Hardware:
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, self.precision, enabled=self.precision != torch.float32)
+
+    @property
+    def batch_pieces(self) -> int:
+        """A CPU gains nothing from more than the least. A GPU does, as far as its memory allows."""
+        if self.device.type != "cuda":
+            return Batching.pieces
+        gigabytes = torch.cuda.get_device_properties(self.device).total_memory >> 30
+        return min(max(_PIECES_A_GIGABYTE * gigabytes, Batching.pieces), _MOST_PIECES)
+
+    @contextmanager
+    def out_of_memory(self, advice: str) -> Iterator[None]:
+        try:
+            yield
+        except torch.OutOfMemoryError as error:
+            raise SpansieveError(f"{self.device} has run out of memory. {advice}") from error
 
 
 def choose_hardware(options: HardwareOptions) -> Hardware:

@@ -21,6 +21,8 @@ from spansieve.text.pieces import PieceTokenizer
 from spansieve.text.windows import Passage
 from spansieve.text.word_codes import word_codes
 
+_FREE_MEMORY = "Stop what else runs on it, or give --device cpu."
+
 
 class Network(nn.Module):
     depends_on_batch = False
@@ -36,14 +38,15 @@ class Network(nn.Module):
     ) -> None:
         super().__init__()
         self.encoder, self.head, self.hardware, self._tokenizer = encoder, head, hardware, tokenizer
-        self.batching = Batching(packs=encoder.packs)
+        self.batching = Batching(hardware.batch_pieces, encoder.packs)
         self.dropout = nn.Dropout(dropout)
         self.features = nn.ModuleDict(
             {name: FeatureVectors(each.size, encoder.size) for name, each in config.features.items()}
         )
         self._cache: dict[Passage, Tensor] | None = None
         self._word_cache: WordCache | None = None
-        self.to(hardware.device).eval()
+        with hardware.out_of_memory(_FREE_MEMORY):
+            self.to(hardware.device).eval()
 
     @classmethod
     def build(
@@ -110,7 +113,7 @@ class Network(nn.Module):
         return self
 
     def scores(self, batch: Batch, candidates_only: bool = False) -> NamedScores:
-        with torch.inference_mode():
+        with torch.inference_mode(), self.hardware.out_of_memory(_FREE_MEMORY):
             if batch.spellings:
                 self._word_cache = cache = self._word_cache or WordCache(self._tokenizer, self.encoder.size)
                 return cache.scores(batch, partial(self._run_spellings, batch))

@@ -17,6 +17,8 @@ from spansieve.training.run_folder import RunFolder
 from spansieve.training.sampler import epoch_batches
 from spansieve.training.stops import noting_stops
 
+_SMALLER_BATCHES = "Halve --batch-size and double --accumulate, which gives the same updates, and add --overwrite."
+
 # Takes an epoch's number and the dev F1 from which its weights are to be kept. Gives its dev scores, if it has any.
 Saver = Callable[[int, float], dict[str, float]]
 
@@ -73,7 +75,8 @@ class Loop:
         state = self._state
         if state.updates.bit_count() <= 1:  # the graph shrinks at once and then hardly changes: 0, 1, 2, 4, 8…
             self._measure_graph()
-        loss = self._optimiser.update(state.updates, [self._examples[index] for index in batch])
+        with self._network.hardware.out_of_memory(_SMALLER_BATCHES):
+            loss = self._optimiser.update(state.updates, [self._examples[index] for index in batch])
         if math.isnan(loss):
             raise self._diverged()
         state.updates += 1

@@ -42,7 +42,7 @@ class Optimiser:
         if not network.training:
             network.train()
         self._adamw.zero_grad()
-        total = 0.0
+        summed = torch.zeros((), device=network.hardware.device)
         # A process with no shard works on for nothing, so that it has the same gradients to add as the others.
         own, weight = (processes.shard(examples), 1) if processes.rank < len(examples) else (examples[:1], 0)
         for start in range(0, len(own), recipe.batch_size):
@@ -53,13 +53,14 @@ class Optimiser:
                 examples
             )
             self._scaler.scale(loss * weight).backward()
-            total += loss.item() * weight
+            summed += loss.detach() * weight
         processes.sum_gradients(self._parameters.values())
-        total = sum(processes.gather(total))
         self._scaler.unscale_(self._adamw)
         norm = torch.nn.utils.clip_grad_norm_(self._parameters.values(), recipe.clip)
+        own_total, norm_value = torch.stack([summed, norm]).tolist()  # each read waits for the device
+        total: float = sum(processes.gather(own_total))
         # A scaler expects the odd overflow, and skips that step itself.
-        if not math.isfinite(total) or not (self._scaler.is_enabled() or norm.isfinite()):
+        if not math.isfinite(total) or not (self._scaler.is_enabled() or math.isfinite(norm_value)):
             return math.nan
         for group in self._adamw.param_groups:
             group["lr"] = group["peak_lr"] * rate_factor(number, self._total, recipe.warmup)

@@ -21,6 +21,7 @@ _FLOOR = 0.001
 _OUT_OF_REACH = 0.1  # stands in for the marginal of an entity that the model could not have found
 _MODEL_WEIGHT = 0.5  # a model's own odds are too extreme
 _PRIOR_MENTIONS = 0.3
+_OF_GOLD = {"missed": "spurious", "spurious": "missed"}  # what the model misses, the annotation has too much
 
 
 @dataclass
@@ -87,7 +88,11 @@ def ranked(opinions: Sequence[Opinion]) -> list[Suspect]:
             if opinion.unjudged.isdisjoint((e.start, e.end) for e in (given, proposed) if e):
                 score = _MODEL_WEIGHT * opinion.log_odds(given, proposed)
                 score += _phrase_odds(phrases, number, proposed) - _phrase_odds(phrases, number, given)
-                suspects.append(Suspect(mistake.kind, given, proposed, round(score, 4), opinion.document))
+                suspects.append(
+                    Suspect(
+                        _OF_GOLD.get(mistake.kind, mistake.kind), given, proposed, round(score, 4), opinion.document
+                    )
+                )
     return sorted(suspects, key=lambda suspect: -suspect.score)
 
 

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
-from importlib import metadata, resources
+from importlib import resources
 from typing import Any
 
 from fastapi import Depends, FastAPI, Request, Response
@@ -19,6 +19,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.routing import Route
 
 from spansieve.core.errors import InputError, SpansieveError
+from spansieve.core.installation import version
 from spansieve.deploy.server import schema
 from spansieve.deploy.server.answers import Predicting, answer, wish_of
 from spansieve.deploy.server.batcher import Batcher
@@ -66,7 +67,7 @@ def make_app(
 
     app = FastAPI(
         title="spansieve",
-        version=metadata.version("spansieve"),
+        version=version(),
         docs_url=None,  # FastAPI's documentation pages load their scripts from elsewhere
         redoc_url=None,
         lifespan=lifespan,
