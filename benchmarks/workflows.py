@@ -11,9 +11,11 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import spansieve
+from benchmarks.prediction.systems import seconds
 from spansieve import Document, Entity, Recognizer
 from spansieve.core.document import Range
 from spansieve.options.training import FAST_ENCODER
@@ -62,6 +64,19 @@ def rules(trial: Trial) -> None:
         forced = plain.evaluate(trial.scored, rules=trial.terms(name)).f1
         learnt = trial.model(name, rules=trial.terms(name)).evaluate(trial.scored).f1
         print(f"{name}: F1 {100 * learnt:.1f} at train, and {100 * forced:.1f} at predict", flush=True)
+
+
+def many_rules(trial: Trial) -> None:
+    """100,000 phrases: the real terms, and pairs of the corpus's words. Reading them is timed apart."""
+    rng, texts, model = random.Random(trial.seed), [each.text for each in trial.scored], trial.model("plain")
+    words, path = sorted({word for each in trial.others for word in each.text.split()}), trial.terms("right")
+    pairs = (" ".join(rng.sample(words, 2)) for _ in range(100_000 - TERMS))
+    with path.open("a") as file:
+        file.writelines(json.dumps({"label": model.labels[0], "pattern": pair}) + "\n" for pair in pairs)
+    model.predict(texts)
+    print(f"reading the rules: {seconds(lambda: model.predict(texts[0], rules=path)):.1f} s")
+    ratios = [seconds(lambda: model.predict(texts, rules=path)) / seconds(lambda: model.predict(texts)) for _ in "123"]
+    print(f"with them, prediction takes {median(ratios):.2f} times as long")
 
 
 def with_mistakes(documents: Sequence[Document], seed: int) -> tuple[list[Document], dict[int, Range]]:
@@ -132,7 +147,7 @@ def trial_of(train: str, out: Path, seed: int) -> Trial:
 
 
 def main() -> None:
-    checks = {check.__name__: check for check in (rules, audit, suggest, loop)}
+    checks = {check.__name__: check for check in (rules, many_rules, audit, suggest, loop)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("check", choices=checks)
     parser.add_argument("train")

@@ -14,6 +14,7 @@ from tests import tiny
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RULES = ROOT / "docs" / "rules.md"
 # These need a port, a cluster or the Hub, and have tests of their own. Here their flags are checked.
 ONLY_PARSED = re.compile(r"spansieve (serve|push|predict-corpus)|torchrun|you/your-model|--data ")
 
@@ -33,7 +34,7 @@ def commands(code):
 def workplace(trained, encoder, corpus_file, tmp_path, monkeypatch):
     """A folder with every file that the manual mentions."""
     monkeypatch.chdir(tmp_path)
-    for name in ("train", "dev", "test", "export", "products", "corpus", "predicted", "new", "old"):
+    for name in ("train", "dev", "test", "export", "products", "corpus", "predicted", "new", "old", "mail"):
         shutil.copy(corpus_file, f"{name}.jsonl")
     shutil.copy(corpus_file, "export.json")
     for name in ("train", "dev", "test"):
@@ -42,6 +43,7 @@ def workplace(trained, encoder, corpus_file, tmp_path, monkeypatch):
     (tmp_path / "notes").mkdir()
     for name in ("report.txt", "train-text.txt", "notes/a.txt"):
         (tmp_path / name).write_text("\n".join(document.text for document in tiny.corpus()))
+    (tmp_path / "rules.jsonl").write_text(re.search(r"```json\n(.*?)```", RULES.read_text(), re.DOTALL)[1])
     (tmp_path / "output.txt").write_text("Oslo B-LOC B-LOC\n")
     for name in ("my-model", "new-model", "old-model"):
         shutil.copytree(trained(), name)

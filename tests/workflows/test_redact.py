@@ -44,6 +44,15 @@ def test_a_lower_threshold_masks_more_than_the_entities(model):
     assert hidden[0] <= hidden[1] < hidden[2]
 
 
+def test_a_name_that_is_found_once_is_masked_wherever_it_stands(model):
+    def hidden(text):
+        return masked(model, text, labels=["PER"], style="blocks", threshold=least).endswith("████.")
+
+    sure, odd = "Omar lives in Oslo.", "Ana Ruiz works at Bank of Omar."
+    least = next(each for each in (0.5, 0.7, 0.9) if not masked(model, odd, threshold=each).endswith("]."))
+    assert not hidden(odd) and hidden(f"{sure}\n{odd}")
+
+
 def test_a_rule_adds_to_the_mask_and_never_uncovers_a_neighbour(model):
     rules = [{"label": "PER", "pattern": "Ruiz"}, {"label": "VERB", "regex": "ive"}]
     assert masked(model, TEXT, rules=rules, labels=["PER", "VERB"]).endswith("] in Oslo.")

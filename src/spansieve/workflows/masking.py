@@ -1,6 +1,6 @@
 """Masking the words that may lie in a wanted entity."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,9 +15,9 @@ from spansieve.inference.pipeline import LoadedModel
 from spansieve.inference.prediction import Prediction
 from spansieve.inference.rules import forbidden_of, with_rules_read
 from spansieve.options.prediction import PredictOptions
-from spansieve.options.rules import Rules
+from spansieve.options.rules import Rule, Rules
 from spansieve.options.workflows import LEAST_MASK_THRESHOLD, RedactOptions
-from spansieve.text.rules import Match
+from spansieve.text.rules import Match, Matcher, Matches, not_forbidden
 from spansieve.text.tokens import spaced
 
 _NOT_A_LINE_END = regex.compile(r"[^\r\n]")
@@ -47,13 +47,12 @@ class Masker:
         self._pipeline = model.pipeline(PredictOptions(labels=own, consistent=options.consistent))
 
     def probabilities(self, documents: Iterable[Document]) -> Iterator[WordProbabilities]:
-        waiting: deque[Sequence[Match]] = deque()
+        waiting: deque[Matches] = deque()
 
         def queries() -> Iterator[Query]:
             for document in documents:
-                matches = self._matcher.find(document.text) if self._matcher else None
-                waiting.append(matches.found if matches else ())
-                yield Query(document, (), forbidden_of(matches, self._known) if matches else ())
+                waiting.append(self._matcher.find(document.text) if self._matcher else Matches([], []))
+                yield Query(document, (), forbidden_of(waiting[-1], self._known))
 
         column_of = {label: number for number, label in enumerate(self.labels)}
         for prediction in self._pipeline.run(queries(), LEAST_MASK_THRESHOLD):
@@ -61,7 +60,9 @@ class Masker:
             by_label = np.zeros((len(layout.words), len(self.labels)))
             for span, marginal in prediction.likely:
                 by_label[slice(*layout.touched(span.start, span.end)), column_of[span.label]] += marginal
-            for start, end, label in waiting.popleft():
+            matches = waiting.popleft()
+            _share_among_mentions(prediction, by_label, matches.forbidden)
+            for start, end, label in matches.found:
                 if label in column_of:
                     by_label[slice(*layout.touched(start, end)), column_of[label]] += 1
             yield WordProbabilities(prediction, by_label)
@@ -103,3 +104,16 @@ class Masker:
             placeholders.append(Entity(length - len(shown), length, shown, stretch.label))
         text = "".join([*parts, document.text[done:]])
         return replace(document, text=text, entities=placeholders, words=None, sentences=None, annotated_regions=None)
+
+
+def _share_among_mentions(prediction: Prediction, by_label: NDArray[np.float64], forbidden: Sequence[Match]) -> None:
+    """Raise every mention of a name that was found to its likeliest one: a single one left showing gives it away."""
+    layout, mentions = prediction.layout, defaultdict[str, list[slice]](list)
+    names = Matcher([Rule(label, text) for label, text in {(each.label, each.text) for each in prediction.entities}])
+    for start, end, _ in not_forbidden(names.find(prediction.document.text).found, forbidden):
+        if by_label[place := slice(*layout.touched(start, end))].size:
+            mentions[spaced(prediction.document.text[start:end])].append(place)
+    surest = [max((by_label[place].min(axis=0) for place in places), key=np.sum) for places in mentions.values()]
+    for places, least in zip(mentions.values(), surest, strict=True):
+        for words in (by_label[place] for place in places):
+            words[words.sum(axis=1) < least.sum()] = least
