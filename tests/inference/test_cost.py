@@ -23,6 +23,7 @@ WORDS, WIDTH, LABELS = 30, 5, 3
 MOVES = np.random.default_rng(0).normal(size=(13, 13))
 SIEVES = [SpanDecoder(), NestedDecoder(), FlatDecoder("sum"), FlatDecoder("greedy"), FilteredDecoder(MOVES[:4, :4])]
 CHAINS = [chain.ChainDecoder(TagSet("BIO", LABELS), MOVES[:7, :7]), chain.ChainDecoder(TagSet("BIOES", LABELS), MOVES)]
+ANY_LABEL = np.ones(LABELS + 1, bool)
 LONG = " ".join([word for each in tiny.corpus() for word in each.text.split() if word.isalpha()] * 30)
 
 
@@ -53,7 +54,9 @@ def test_a_threshold_adds_what_a_search_of_all_likely_spans_does(decoder, seed, 
         overlapping = [(a, b) for (other_row, a, b, _), _ in expected if other_row == row and a < end and start < b]
         if not any(decoder.conflict((start, end), other) for other in overlapping):
             expected.append((cell, marginal))
-    assert listed(with_additions(decoder.decode(scores, lengths, floor, best_only=True), decoder)) == sorted(expected)
+    assert listed(with_additions(decoder.decode(scores, lengths, floor, best_only=True), decoder, ANY_LABEL)) == sorted(
+        expected
+    )
 
 
 @pytest.mark.parametrize("best_only", [False, True])
@@ -67,7 +70,7 @@ def test_passages_decode_as_the_whole_sentence_does(decoder, seed, best_only):
     ]
     whole, pieced = decoder.decode(scores, np.array([WORDS]), 0.01), decoder.decode_passages(passages, 0.01, best_only)
     assert listed(pieced.chosen) == listed(whole.chosen) != []
-    assert listed(with_additions(pieced, decoder)) == listed(with_additions(whole, decoder))
+    assert listed(with_additions(pieced, decoder, ANY_LABEL)) == listed(with_additions(whole, decoder, ANY_LABEL))
     assert best_only or listed(pieced.likely) == listed(whole.likely)
 
 

@@ -12,8 +12,12 @@ from spansieve.inference.saving import journal_of, save_predictions
 FIRST, SECOND = Document("x" * 1_000_000), Document("Oslo")
 
 
+def lines(groups):
+    return ([(to_line(document) + "\n").encode() for document in group] for group in groups)
+
+
 def save(groups, out):
-    save_predictions(groups, lambda group: group, out, {}, resume=False)
+    save_predictions(groups, lines, out, {}, resume=False)
 
 
 def test_a_live_run_is_not_taken_for_a_stopped_one(tmp_path):
@@ -34,7 +38,7 @@ def test_a_run_publishes_its_own_records_though_its_journal_is_replaced(tmp_path
         yield [FIRST]
         shutil.rmtree(other.path)
         with other.opened({}, resume=False):
-            other.fill([[Document("another")]], lambda group: group, added="readings")
+            other.fill([[Document("another")]], lines, added="readings")
         yield [SECOND]
 
     save(groups(), out)
