@@ -114,7 +114,7 @@ def main() -> None:
     model = spansieve.load(arguments.model)
     model.predict("Warm up.")
     with (
-        started("-m", "spansieve", "serve", arguments.model, "--port", "0") as server,
+        started("-m", "spansieve", "serve", arguments.model, "--port", "0", "--quiet") as server,
         started("-c", "from benchmarks.serving import serve_nothing; serve_nothing()") as empty,
     ):
         rounds = [compare(model, server, empty, texts) for _ in range(arguments.rounds)]
