@@ -56,8 +56,7 @@ def test_a_span_gets_the_sum_of_its_words_biases(width):
 def test_strong_votes_give_a_name_one_label(trained, loaded, options):
     text = "Omar lives in Lima. Lima is cold. Acme is a firm in Lima. We met LIMA today."
     plain = loaded(trained(**options))
-    assert {e.label for e in weighted(plain, 20).predict(text) if e.text.lower() == "lima"} == {"LOC"}
-    assert sum(e.text.lower() == "lima" for e in weighted(plain, 20).predict(text)) == 4
+    assert [e.label for e in weighted(plain, 20).predict(text) if "lima" in e.text.lower()] == ["LOC"] * 4
     assert weighted(plain, 20).predict(text, consistent=False) == plain.predict(text)
 
 

@@ -245,5 +245,5 @@ def test_bad_gold_spans_are_named(make, spans):
 
 
 def test_bad_tags_are_named():
-    with pytest.raises(ValueError, match="tags: expected values from 0 to 2, received -100 to 1"):
-        LinearChainCRF(3)(torch.zeros(1, 2, 3), torch.tensor([[1, -100]]))
+    with pytest.raises(ValueError, match="tags: expected values from 0 to 2, received -7 to 1"):
+        LinearChainCRF(3)(torch.zeros(1, 2, 3), torch.tensor([[1, -7]]))

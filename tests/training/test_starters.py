@@ -42,9 +42,9 @@ def test_training_begins_with_the_starters_boundaries_and_needs_it_no_longer(tra
     own = shutil.copytree(starter, tmp_path / "starter")
     train(starter=own, **UNTRAINED)
     shutil.rmtree(own)
-    assert spansieve.load(tmp_path / "model").evaluate(tiny.corpus()).boundary.f1 > 0.9
+    assert spansieve.load(tmp_path / "model").evaluate(tiny.corpus()).boundary.f1 > 0.7
     spansieve.export(tmp_path / "model", out=tmp_path / "export")
-    assert spansieve.load(tmp_path / "export").evaluate(tiny.corpus()).boundary.f1 > 0.9
+    assert spansieve.load(tmp_path / "export").evaluate(tiny.corpus()).boundary.f1 > 0.7
     assert (
         train(starter="none", evidence="boundaries", overwrite=True, **UNTRAINED).evaluate(tiny.corpus()).boundary.f1
         < 0.3

@@ -45,12 +45,12 @@ def test_a_lower_threshold_masks_more_than_the_entities(model):
 
 
 def test_a_name_that_is_found_once_is_masked_wherever_it_stands(model):
-    def hidden(text):
-        return masked(model, text, labels=["PER"], style="blocks", threshold=least).endswith("████.")
+    def lima_is_masked(text, threshold):
+        return "Lima" not in masked(model, text, labels=["LOC"], threshold=threshold, consistent=False)
 
-    sure, odd = "Omar lives in Oslo.", "Ana Ruiz works at Bank of Omar."
-    least = next(each for each in (0.5, 0.7, 0.9) if not masked(model, odd, threshold=each).endswith("]."))
-    assert not hidden(odd) and hidden(f"{sure}\n{odd}")
+    sure, odd = "Acme is a firm in Lima.", "Li Ruiz Bank Wei of Acme Omar Peru Lima Ana Oslo Bank"
+    least = next(each for each in 1 - np.logspace(-1, -6, 6) if not lima_is_masked(odd, each))
+    assert lima_is_masked(f"{sure}\n\n{odd}", least)
 
 
 def test_a_rule_adds_to_the_mask_and_never_uncovers_a_neighbour(model):

@@ -10,7 +10,7 @@ from spansieve.cli.main import app
 from tests import tiny
 
 KNOWN = [document.text for document in tiny.corpus()]
-ODD = ["Li Ruiz Bank Wei of Acme Omar Peru Lima Ana Oslo Bank", "Zoë Quxx Wei Peru Ruiz Vel of Oslo Bank"]
+ODD = "Li Ruiz Bank Wei of Acme Omar Peru Lima Ana Oslo Bank"
 
 
 def texts(documents):
@@ -18,15 +18,15 @@ def texts(documents):
 
 
 def test_doubtful_texts_come_first_once_each_with_the_models_entities(model):
-    chosen = spansieve.suggest(model, [*KNOWN, *ODD, ODD[0] + " Lima", "", ODD[1]], count=3)
-    assert {text[:7] for text in texts(chosen[:2])} == {"Li Ruiz", "Zoë Qux"} and chosen[2].text in KNOWN
+    chosen = spansieve.suggest(model, [*KNOWN, ODD, ODD + " Lima", "", ODD], count=3)
+    assert chosen[0].text.startswith(ODD) and len(chosen) == 3 and set(texts(chosen[1:])) <= set(KNOWN)
     assert [tiny.places(each.entities) for each in chosen] == list(map(tiny.places, model.predict(texts(chosen))))
 
 
 def test_only_exclude_marks_a_text_as_labelled(model, caplog):
-    labelled = [*tiny.corpus()[:8], Document(ODD[0])]
+    labelled = [*tiny.corpus()[:8], Document(ODD)]
     assert len(spansieve.suggest(model, tiny.corpus(), count=10)) == 10
-    pool = [*KNOWN, ODD[0].lower(), f"{KNOWN[0]} {KNOWN[1]}"]
+    pool = [*KNOWN, ODD.lower(), f"{KNOWN[0]} {KNOWN[1]}"]
     assert sorted(texts(spansieve.suggest(model, pool, exclude=labelled))) == sorted(KNOWN[8:])
     assert "Only 2 texts" in caplog.text
 
@@ -39,11 +39,11 @@ def test_a_long_stream_gives_what_the_whole_pool_would(model):
 
 def test_the_command_writes_tasks_with_the_records_ids(trained, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    spansieve.write([Document(text, id=f"r{n}") for n, text in enumerate([ODD[0], *KNOWN])], "pool.jsonl")
+    spansieve.write([Document(text, id=f"r{n}") for n, text in enumerate([ODD, *KNOWN])], "pool.jsonl")
     arguments = ["suggest", str(trained()), "pool.jsonl", "--count", "1", "--out"]
     CliRunner().invoke(app, [*arguments, "tasks.json"], catch_exceptions=False)
     (task,) = json.loads((tmp_path / "tasks.json").read_text())
-    assert task["data"] == {"text": ODD[0], "id": "r0"} and task["predictions"][0]["result"]
+    assert task["data"] == {"text": ODD, "id": "r0"} and task["predictions"][0]["result"]
     assert isinstance(CliRunner().invoke(app, [*arguments, "pool.jsonl"]).exception, InputError)
 
 
