@@ -25,7 +25,7 @@ def blocks(page):
 
 def commands(code):
     for line in code.replace("\\\n", " ").splitlines():
-        words = shlex.split(line, comments=True)
+        words = shlex.split(line.replace("PERSON", "PER"), comments=True)  # as the tiny corpus has it
         if "spansieve" in words and words[0] not in ("cd", "git", "pip"):
             yield line, words[words.index("spansieve") + 1 :]
 
