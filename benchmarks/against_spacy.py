@@ -5,6 +5,7 @@ python -m benchmarks.against_spacy time TEST --spacy DIR --model NAME=FOLDER ...
 
 `train` fits spaCy's `efficiency` configuration, or with --vectors its `accuracy` one, on CORPUS/train.txt, until dev F1
 has not improved for 1,600 steps. `time` gives each system a process of its own, which meets each document once.
+spaCy runs with several batch sizes, and its fastest counts.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from pathlib import Path
 import spansieve
 from benchmarks import typed
 from benchmarks.prediction.__main__ import TAGGER, f1
+from benchmarks.prediction.systems import SPACY_BATCHES
 from spansieve import Document
 
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
@@ -75,7 +77,8 @@ def time_systems(arguments: argparse.Namespace) -> None:
     print("| System | Words a second | Ratio | F1 |\n" + "|---" * 4 + "|")
     results: dict[str, tuple[float, float]] = {}
     for name, (system, model) in systems.items():
-        speed, quality = results[name] = measure(system, model, gold, words)
+        ways = [f"spacy-{size}" for size in SPACY_BATCHES] if system == "spacy" else [system]
+        speed, quality = results[name] = max(measure(way, model, gold, words) for way in ways)
         print(f"| {name} | {speed:,.0f} | {speed / next(iter(results.values()))[0]:.2f}× | {quality:.1f} |", flush=True)
     if arguments.plot:
         plot({name: point for name, point in results.items() if "free network" not in name}, arguments.plot)
@@ -89,7 +92,7 @@ def plot(results: dict[str, tuple[float, float]], path: Path) -> None:
         axes.plot(*point, "o", color="gray" if name.startswith(("spaCy", "the sorted")) else "tab:blue")
         axes.annotate(name, point, (0, 7), textcoords="offset points", ha="center")
     axes.set(xscale="log", xlabel="Words a second, on one core", ylabel="Test F1")
-    axes.margins(0.2)
+    axes.margins(0.3, 0.2)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=110, metadata={"Software": None})
 

@@ -17,7 +17,7 @@ from statistics import median
 Tag = Callable[[list[str]], list[list[tuple[int, int, str]]]]
 
 ALONE = 40  # texts that are also tagged one at a time
-SPACY_BATCH = 16  # documents
+SPACY_BATCHES = (4, 16, 64, 1000)  # documents
 UNCOUNTED: list[float] = []  # seconds
 WARM_UP = "Ada Lovelace moved from London to Oslo. Ada Lovelace stayed."
 
@@ -42,12 +42,12 @@ def ours_with_a_free_network(model: str) -> Tag:
     return ours(model, threads=1)
 
 
-def spacy_ner(model: str) -> Tag:
+def spacy_ner(model: str, batch_size: int) -> Tag:
     import spacy
 
     nlp = spacy.load(model)
     return lambda texts: [
-        [(e.start_char, e.end_char, e.label_) for e in doc.ents] for doc in nlp.pipe(texts, batch_size=SPACY_BATCH)
+        [(e.start_char, e.end_char, e.label_) for e in doc.ents] for doc in nlp.pipe(texts, batch_size=batch_size)
     ]
 
 
@@ -89,7 +89,7 @@ SYSTEMS: dict[str, Callable[[str], Tag]] = {
     "spansieve-alone": partial(ours, look_ahead=1),
     "spansieve-one-thread": partial(ours, threads=1),
     "spansieve-free-network": ours_with_a_free_network,
-    "spacy": spacy_ner,
+    **{f"spacy-{size}": partial(spacy_ner, batch_size=size) for size in SPACY_BATCHES},
     "pipeline": partial(pipeline, batch_size=8, presorted=False),
     "pipeline-sorted": partial(pipeline, batch_size=16, presorted=True),
     "span-marker": span_marker,
