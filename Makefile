@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 EXAMPLE := src/spansieve/example
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-gpu lint
 
 install: .venv/installed
 
@@ -17,6 +17,11 @@ demo: install
 
 test: lint
 	$(BIN)/pytest --numprocesses 2
+
+test-gpu: .venv/installed-for-tests
+	$(BIN)/python -c 'import sys, torch; sys.exit(None if torch.cuda.is_available() else "torch sees no GPU.")'
+	$(BIN)/pytest tests/devices
+	$(BIN)/python -m benchmarks.gpu_step $(EXAMPLE)/train.jsonl
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

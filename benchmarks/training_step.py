@@ -5,8 +5,10 @@ python -m benchmarks.training_step TRAIN [--encoder NAME] [--steps N]
 
 import argparse
 import tempfile
+from itertools import islice
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 import torch
 
@@ -15,11 +17,23 @@ from spansieve.options.training import FAST_ENCODER
 from spansieve.training.cache import StudyCache
 from spansieve.training.corpus import read_corpus
 from spansieve.training.distributed import Distributed
+from spansieve.training.examples import Example
 from spansieve.training.job import make_job
 from spansieve.training.optimiser import Optimiser
-from spansieve.training.preparation import prepare
+from spansieve.training.preparation import Setup, prepare
 from spansieve.training.progress import Progress
 from spansieve.training.sampler import epoch_batches
+
+
+def prepared(train: str, steps: int, **options: Any) -> tuple[Setup, Optimiser, list[list[Example]]]:
+    """A new network with its optimiser, and a batch for each step."""
+    with tempfile.TemporaryDirectory() as out:
+        job, corpus = make_job(Path(out), None, options), read_corpus(train, None, {})
+        setup = prepare(job, corpus, choose_hardware(job.hardware), Progress(quiet=True), StudyCache())
+    lengths = [example.passage.widest for example in setup.examples]
+    batches = (batch for epoch in range(steps) for batch in epoch_batches(lengths, job.recipe.batch_size, 0, epoch))
+    chosen = [[setup.examples[index] for index in batch] for batch in islice(batches, steps)]
+    return setup, Optimiser(setup.network, setup.recipe, steps, Distributed()), chosen
 
 
 def main() -> None:
@@ -28,11 +42,7 @@ def main() -> None:
     parser.add_argument("--encoder", default=FAST_ENCODER)
     parser.add_argument("--steps", type=int, default=60)
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as out:
-        job = make_job(Path(out), None, {"encoder": arguments.encoder})
-        corpus = read_corpus(arguments.train, None, {})
-        setup = prepare(job, corpus, choose_hardware(job.hardware), Progress(quiet=True), StudyCache())
-    network, examples = setup.network, setup.examples
+    setup, optimiser, batches = prepared(arguments.train, arguments.steps, encoder=arguments.encoder, device="cpu")
     marks: list[float] = []
 
     def on_head(_: torch.nn.Module, inputs: tuple[torch.Tensor]) -> None:
@@ -40,14 +50,11 @@ def main() -> None:
         marks.append(perf_counter())
         inputs[0].register_hook(lambda _: marks.append(perf_counter()))
 
-    network.head.register_forward_pre_hook(on_head)
-    optimiser = Optimiser(network, setup.recipe, arguments.steps, Distributed())
-    lengths = [example.passage.widest for example in examples]
-    batches = [batch for epoch in range(arguments.steps) for batch in epoch_batches(lengths, 8, 0, epoch)]
+    setup.network.head.register_forward_pre_hook(on_head)
     heads, steps = [], []
-    for number, batch in enumerate(batches[: arguments.steps]):
+    for number, batch in enumerate(batches):
         start = perf_counter()
-        optimiser.update(number, [examples[index] for index in batch])
+        optimiser.update(number, batch)
         steps.append(perf_counter() - start)
         heads.append(marks[-1] - marks[-2])
 
