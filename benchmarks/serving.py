@@ -14,6 +14,7 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from itertools import cycle, islice
 from pathlib import Path
@@ -26,6 +27,7 @@ from benchmarks.load import request_for, send
 from benchmarks.typed import typed_sentences
 
 CLIENTS, FLOOD_CLIENTS, FLOOD_REQUESTS = 32, 400, 5000
+LARGE = 100_000  # characters
 
 
 class Server(NamedTuple):
@@ -102,6 +104,21 @@ def flood(server: Server, texts: list[str]) -> None:
     print(f"overload: {dict(Counter(answer.status for answer in answers))}; {refusing}; {server.megabytes():.0f} MB")
 
 
+def fairness(server: Server, texts: list[str]) -> None:
+    """Send single sentences, one after another, for as long as two large requests run."""
+    large, waits = request_for(" ".join(texts)[:LARGE]), []
+    with ThreadPoolExecutor() as pool:
+        running, small = pool.submit(send, server.port, [large] * 2, 2), cycle(texts)
+        while not wait([running], timeout=0.1).done:
+            waits += [answer.seconds for answer in send(server.port, [request_for(next(small))], 1)]
+    assert all(answer.status == 200 for answer in running.result())
+    least = min(answer.seconds for answer in running.result())
+    print(
+        f"beside two large requests, of which the quicker took {least:.1f} s: {len(waits)} small ones took a median "
+        f"of {median(waits):.2f} s, and at most {max(waits):.2f} s ({max(waits) / least:.1%})"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
@@ -121,6 +138,7 @@ def main() -> None:
         rates = "predict {:,.0f}, server {:,.0f}, empty handler {:,.0f}".format(*map(median, zip(*rounds, strict=True)))
         shares = [served / predicted for predicted, served, _ in rounds]
         print(f"medians: {rates}; share of predict {median(shares):.0%} ({min(shares):.0%} to {max(shares):.0%})")
+        fairness(server, texts)
         for _ in range(arguments.floods):
             flood(server, texts)
 

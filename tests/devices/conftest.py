@@ -1,9 +1,14 @@
 import pytest
 import torch
 
+from tests.devices.simulated import simulated_device
+
 
 @pytest.fixture
 def device():
-    if not torch.cuda.is_available():
-        pytest.skip("There is no GPU.")
-    return "cuda"
+    """The GPU, or else a simulated device."""
+    if torch.cuda.is_available():
+        yield "cuda"
+    else:
+        with simulated_device() as name:
+            yield name

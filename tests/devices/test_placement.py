@@ -10,6 +10,8 @@ from spansieve.nn import FilteredSemiCRF, LinearChainCRF, SemiMarkovCRF
 from spansieve.training.run_folder import METRICS
 from tests import tiny
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*copying from a non-meta parameter")  # the simulated device does copy
+
 KINDS = [
     {},
     {"model": "crf"},
@@ -27,11 +29,19 @@ def losses(folder):
     return [json.loads(line)["loss"] for line in (folder / METRICS).read_text().splitlines()]
 
 
-def assert_same_entities(found, expected, tolerance=1e-3):
+def assert_same_entities(found, expected):
     assert any(expected) and list(map(tiny.places, found)) == list(map(tiny.places, expected))
     assert [e.score for each in found for e in each] == pytest.approx(
-        [e.score for each in expected for e in each], abs=tolerance
+        [e.score for each in expected for e in each], abs=1e-3
     )
+
+
+def test_the_device_refuses_a_misplaced_tensor(device):
+    there = torch.ones(2, device=device)
+    with pytest.raises(RuntimeError, match="same device"):
+        there + torch.ones(2)
+    with pytest.raises(TypeError):
+        there.numpy()
 
 
 @pytest.mark.parametrize("options", KINDS, ids=str)
@@ -41,10 +51,14 @@ def test_training_has_the_cpus_loss(train, tmp_path, device, options):
     assert losses(tmp_path / device) == pytest.approx(losses(tmp_path / "cpu"), rel=2e-3)
 
 
-@pytest.mark.parametrize("options", [{}, {"model": "crf"}, {"model": "semi-crf"}, {"nested": True}], ids=str)
+@pytest.fixture(params=[{}, {"model": "crf"}, {"model": "semi-crf"}, {"nested": True}], ids=str)
+def folder(request, trained):
+    return trained(**request.param)
+
+
 @pytest.mark.parametrize("asked", [{}, {"threshold": 0.01}], ids=str)
-def test_prediction_has_the_cpus_entities(trained, device, options, asked):
-    here, there = (spansieve.load(trained(**options), device=each, precision="float32") for each in ("cpu", device))
+def test_prediction_has_the_cpus_entities(folder, device, asked):
+    here, there = (spansieve.load(folder, device=each, precision="float32") for each in ("cpu", device))
     assert_same_entities(there.predict(TEXTS, **asked), here.predict(TEXTS, **asked))
 
 

@@ -51,8 +51,12 @@ def test_an_encoder_that_would_be_random_is_refused(train, folder, rename, cause
 def test_weights_of_another_shape_are_refused(folder):
     config = json.loads((folder / "config.json").read_text())
     (folder / "config.json").write_text(json.dumps(config | {"intermediate_size": 48}))
-    with pytest.raises(InputError, match=r"has the shape \[64\], and its config.json calls for \[48\]"):
+    with pytest.raises(InputError, match=r"does not have the shape \[48\], which its config.json calls for"):
         TransformerEncoder.pretrained(str(folder))
+
+
+def test_no_kernels_are_taken_from_the_hub(encoder):
+    assert not TransformerEncoder.pretrained(encoder)[0].model.use_kernels
 
 
 def test_a_missing_pooler_and_an_unused_head_do_not_matter(encoder, folder):

@@ -82,7 +82,7 @@ class Snapshot:
         cached = {path.name for path in (self._cache / "snapshots" / commit).glob("*") if path.is_file()}
         if not commit or not is_whole(cached):
             return self._ask(constants.HF_HUB_ETAG_TIMEOUT)
-        if commit == self._revision or constants.is_offline_mode():
+        if commit == self._revision or constants.HF_HUB_OFFLINE:
             return commit, cached
         try:
             newest, names = _within(_SECONDS_IF_CACHED, self._ask)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,7 +11,6 @@ import torch
 import transformers
 from torch import Tensor, nn
 from transformers.activations import GELUActivation
-from transformers.initialization import no_init_weights
 
 from spansieve.core.errors import InputError, quote
 from spansieve.models.encoders.base import Encoder
@@ -18,10 +18,11 @@ from spansieve.storage.checkpoint import case_options, checkpoint_folder
 from spansieve.storage.hub import Source
 from spansieve.text.pieces import PieceTokenizer
 
+_IS_VERSION_4 = transformers.__version__.startswith("4.")
 _USUAL_LIMIT = 512
 _LOCAL = {"local_files_only": True, "trust_remote_code": False}
-# These take a mask between pieces and the pieces' positions, and mix pieces in no other way.
-_PACKING_TYPES = ("bert", "distilbert", "roberta", "xlm-roberta")
+# From version 5, these take a mask between pieces and the pieces' positions, and mix pieces in no other way.
+_PACKING_TYPES = () if _IS_VERSION_4 else ("bert", "distilbert", "roberta", "xlm-roberta")
 
 
 class _UncachedGelu(nn.Module):
@@ -67,16 +68,17 @@ class TransformerEncoder(Encoder):
         """Refuse a checkpoint that lacks a weight which is used: transformers would draw it at random."""
         with _loading(name):
             options |= {"dtype": torch.float32, "output_loading_info": True, "ignore_mismatched_sizes": True}
-            model, report = auto.from_pretrained(folder, **_LOCAL, **options)
+            # Left to itself, transformers would fetch compiled kernels from the Hub, and run them.
+            model, report = auto.from_pretrained(folder, use_kernels=False, **_LOCAL, **options)
             encoder = cls(model)
         used = {id(weight) for weight in encoder.model.state_dict(keep_vars=True).values()}
-        needed = [key for key, weight in model.state_dict(keep_vars=True).items() if id(weight) in used]
+        needed = {key: weight.shape for key, weight in model.state_dict(keep_vars=True).items() if id(weight) in used}
         _check_weights(name, needed, report)
         return encoder
 
     @classmethod
     def empty(cls, configuration: Mapping[str, Any]) -> Self:
-        with no_init_weights():
+        with import_module(f"transformers.{'modeling_utils' if _IS_VERSION_4 else 'initialization'}").no_init_weights():
             config = transformers.AutoConfig.for_model(**configuration)
             return cls(transformers.AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False))
 
@@ -114,7 +116,7 @@ def load_tagger(name: str, folder: Path) -> tuple[Encoder, PieceTokenizer]:
     return encoder, _load_tokenizer(name, folder)
 
 
-def _check_weights(name: str, needed: list[str], report: Mapping[str, Any]) -> None:
+def _check_weights(name: str, needed: Mapping[str, torch.Size], report: Mapping[str, Any]) -> None:
     if missing := [key for key in needed if key in report["missing_keys"]]:
         others = report["unexpected_keys"]
         instead = (
@@ -125,11 +127,11 @@ def _check_weights(name: str, needed: list[str], report: Mapping[str, Any]) -> N
             f"as {quote(missing[0])}, so they would be random.{instead} "
             "Save it with save_pretrained, from the transformers class that its config.json names."
         )
-    for key, stored, expected in sorted(report["mismatched_keys"]):
+    for key in sorted(each if _IS_VERSION_4 else each[0] for each in report["mismatched_keys"]):
         if key in needed:
             raise InputError(
-                f"Cannot load {quote(name, 300)}: its weight {quote(key)} has the shape {list(stored)}, and its "
-                f"config.json calls for {list(expected)}. Give the config.json that was saved with these weights."
+                f"Cannot load {quote(name, 300)}: its weight {quote(key)} does not have the shape {list(needed[key])}, "
+                "which its config.json calls for. Give the config.json that was saved with these weights."
             )
 
 
@@ -155,7 +157,8 @@ def _loading(name: str) -> Iterator[None]:
     logging = transformers.logging
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
-    hook = logging.set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **kwargs | {"disable": True}))
+    set_hook = getattr(logging, "set_tqdm_hook", lambda _: None)  # version 4 has neither it nor a bar to hide
+    hook = set_hook(lambda factory, args, kwargs: factory(*args, **kwargs | {"disable": True}))
     try:
         yield
     except Exception as error:  # each of its libraries has errors of its own
@@ -166,4 +169,4 @@ def _loading(name: str) -> Iterator[None]:
         ) from error
     finally:
         logging.set_verbosity(verbosity)
-        logging.set_tqdm_hook(hook)
+        set_hook(hook)
