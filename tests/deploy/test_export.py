@@ -13,7 +13,7 @@ from spansieve import InputError, SpansieveError
 from spansieve.deploy import onnx_graph
 from spansieve.storage.export_folder import GRAPH, MANIFEST, REQUIREMENTS
 from tests import tiny
-from tests.support import ROOT, run
+from tests.support import run
 from tests.tiny import places
 
 TEXTS = [*(document.text for document in tiny.corpus()), "Omar", "Omar and Li Wei " * 40]
@@ -104,12 +104,6 @@ def test_threads_default_to_the_cores_that_the_process_may_use(exported, monkeyp
 
 def test_the_graph_names_no_path_of_this_machine(exported):
     assert str(Path(spansieve.__file__).parent).encode() not in (exported() / GRAPH).read_bytes()
-
-
-def test_a_format_1_export_still_predicts_what_its_model_did():
-    fixture = ROOT / "tests" / "fixtures" / "format-1"
-    model, documents = spansieve.load(fixture / "export"), list(spansieve.read(fixture / "expected.jsonl"))
-    assert [places(model.predict(each.text)) for each in documents] == [places(each.entities) for each in documents]
 
 
 @pytest.mark.usefixtures("quick_graph")

@@ -15,11 +15,9 @@ from spansieve.storage.config import CONFIG
 from spansieve.storage.integrity import FORMAT_VERSION
 from spansieve.text.pieces import PieceTokenizer
 from tests import tiny
-from tests.support import ROOT
-from tests.tiny import found, places
+from tests.tiny import found
 
 TEXT = "Ana Ruiz lives in Oslo."
-FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"
 
 
 @pytest.fixture
@@ -30,16 +28,6 @@ def copy(trained, tmp_path):
 def edit_config(path, **changes):
     config = json.loads((path / CONFIG).read_text())
     (path / CONFIG).write_text(json.dumps(config | changes))
-
-
-def test_a_format_1_model_still_predicts_what_it_did():
-    model = spansieve.load(FORMAT_1 / "model")
-    documents = list(spansieve.read(FORMAT_1 / "expected.jsonl"))
-    assert sum(len(document.entities) for document in documents) > 5
-    for document in documents:
-        entities = model.predict(document.text)
-        assert places(entities) == places(document.entities)
-        assert [e.score for e in entities] == pytest.approx([e.score for e in document.entities], abs=1e-3)
 
 
 def test_a_folder_holds_json_safetensors_and_a_card(copy):

@@ -1,0 +1,58 @@
+"""What users stored with each release still opens."""
+
+import csv
+import shutil
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+import spansieve
+from spansieve.cli.main import app
+from tests.support import ROOT
+from tests.tiny import places
+
+FIXTURES = ROOT / "tests" / "fixtures"
+
+
+@pytest.fixture
+def in_a_copy(version, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(FIXTURES / f"format-{version}", tmp_path / "copy"))
+
+
+def messages_of(command):
+    return CliRunner().invoke(app, command, catch_exceptions=False).stderr
+
+
+@pytest.mark.parametrize("name", ["1/model", "1/export", "2/model", "2/export", "2/int8", "2/cnn", "2/cnn-export"])
+def test_a_model_predicts_what_it_did(name):
+    folder = FIXTURES / f"format-{name}"
+    documents = list(spansieve.read(folder.with_name("expected-cnn.jsonl" if "cnn" in name else "expected.jsonl")))
+    found = spansieve.load(folder).predict([each.text for each in documents])
+    scores = [entity.score for each in documents for entity in each.entities]
+    assert len(scores) > 5 and list(map(places, found)) == [places(each.entities) for each in documents]
+    assert [e.score for each in found for e in each] == pytest.approx(scores, abs=0.02 if "int8" in name else 1e-3)
+
+
+@pytest.mark.parametrize("version", [2])
+def test_a_starter_applies(in_a_copy):
+    assert "Starting from the starter" in messages_of(
+        "train expected.jsonl --encoder encoder --starter starter --epochs 1 --out new"
+    )
+
+
+@pytest.mark.parametrize(("version", "updates"), [(1, 7), (2, 13)])
+def test_a_checkpoint_resumes(in_a_copy, updates):
+    messages = messages_of("train expected.jsonl --dev expected.jsonl --out unfinished --resume")
+    assert f"Resuming after update {updates}" in messages and "Epoch 2/2" in messages
+    assert len(Path("unfinished/metrics.jsonl").read_text().splitlines()) == 2
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_study_keeps_its_finished_run(in_a_copy):
+    table = Path("study/results.csv")
+    (stored,) = csv.DictReader(table.read_text().splitlines())
+    table.unlink()
+    assert "of which 1" in messages_of("study plan.toml --out study")
+    (rebuilt,) = csv.DictReader(table.read_text().splitlines())
+    assert rebuilt.items() >= stored.items()
