@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 EXAMPLE := src/spansieve/example
 
-.PHONY: install demo test test-gpu lint
+.PHONY: install demo test test-floors test-gpu lint
 
 install: .venv/installed
 
@@ -17,6 +17,12 @@ demo: install
 
 test: lint
 	$(BIN)/pytest --numprocesses 2
+
+test-floors:
+	$(PYTHON) -m venv .venv-floors
+	$(PYTHON) tests/floors.py > .venv-floors/floors.txt
+	.venv-floors/bin/python -m pip install --quiet --constraint .venv-floors/floors.txt --editable '.[all,dev]'
+	.venv-floors/bin/pytest --numprocesses 2
 
 test-gpu: .venv/installed-for-tests
 	$(BIN)/python -c 'import sys, torch; sys.exit(None if torch.cuda.is_available() else "torch sees no GPU.")'

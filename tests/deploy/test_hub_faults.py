@@ -6,7 +6,7 @@ import time
 
 import pytest
 import torch
-from huggingface_hub import constants
+from huggingface_hub import constants, file_download, utils
 from safetensors.torch import load_file
 
 import spansieve
@@ -18,6 +18,9 @@ from tests.mock_hub import NAME
 from tests.support import ROOT
 
 EXPORT = ROOT / "tests/fixtures/format-1/export"
+
+# Before 1.0, the client looks at HF_HUB_OFFLINE only when it opens a session.
+reset_sessions = getattr(utils, "reset_sessions", lambda: None)
 
 
 @pytest.fixture
@@ -32,10 +35,13 @@ def hub(tmp_path, monkeypatch):
             "HF_HUB_DISABLE_TELEMETRY": True,
         }.items():
             monkeypatch.setattr(constants, name, value)
+        monkeypatch.setattr(file_download, "HUGGINGFACE_CO_URL_TEMPLATE", template, raising=False)  # before 1.0
         monkeypatch.setenv("HF_TOKEN", "hf_test")
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         monkeypatch.setattr(time, "sleep", lambda _: None)  # between the client's retries
+        reset_sessions()
         yield server
+    reset_sessions()
 
 
 @pytest.fixture(scope="module")
@@ -132,6 +138,7 @@ def test_a_wrong_name_is_told_from_being_offline(hub, monkeypatch):
     with pytest.raises(InputError, match="no such model is there, or it is private"):
         spansieve.load("someone/else")
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    reset_sessions()
     with pytest.raises(InputError, match="HF_HUB_OFFLINE is set"):
         spansieve.load(NAME)
 
