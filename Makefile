@@ -16,13 +16,13 @@ demo: install
 		--text "Has Norvik Freight cleared the Osaka-bound machine parts yet? They were due on 3 March."
 
 test: lint
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 test-floors:
 	$(PYTHON) -m venv .venv-floors
 	$(PYTHON) tests/floors.py > .venv-floors/floors.txt
 	.venv-floors/bin/python -m pip install --quiet --constraint .venv-floors/floors.txt --editable '.[all,dev]'
-	.venv-floors/bin/pytest --numprocesses 2
+	.venv-floors/bin/pytest --numprocesses 2 --dist worksteal
 
 test-gpu: .venv/installed-for-tests
 	$(BIN)/python -c 'import sys, torch; sys.exit(None if torch.cuda.is_available() else "torch sees no GPU.")'

@@ -1,21 +1,48 @@
+import gc
 import os
+import shutil
+import zlib
 from functools import cache
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 import spansieve
 from spansieve.formats import to_line
+from spansieve.storage.tensors import checksum_of
 from tests import tiny
 
 # Tests run side by side, and tiny networks gain nothing from more threads.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests import ONNX Runtime before spansieve can say so
+gc.set_threshold(100_000)  # as the command does
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def each_graph_traced_once(tmp_path_factory, worker_id):
+    """Tracing takes many seconds, and many tests, in both workers, export the same network."""
+    from spansieve.deploy import onnx_graph
+
+    base, trace = tmp_path_factory.getbasetemp(), onnx_graph.write_graph
+    folder = base if worker_id == "master" else base.parent
+
+    def write_graph(network, whole_words, path):
+        shape = zlib.crc32(repr((network, network.encoder.configuration, getattr(network.head, "spec", ""))).encode())
+        kept = folder / f"{shape}-{checksum_of(network.weights())}.onnx"
+        with FileLock(f"{kept}.lock"):
+            if not kept.exists():
+                trace(network, whole_words, kept)
+        shutil.copy(kept, path)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(onnx_graph, "write_graph", write_graph)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -36,6 +36,9 @@ def test_every_option_is_a_typed_keyword(keywords, groups):
     assert set(keywords.__annotations__) == {name for group in groups for name in group.names()}
 
 
+SLOW = "fastapi.*,huggingface_hub.*,matplotlib.*,onnx.*,ray.*,rich.*,spacy.*,torch.*,transformers.*"  # to check
+
+
 def test_mypy_sees_the_keywords(tmp_path):
     right = [
         "import spansieve",
@@ -51,7 +54,10 @@ def test_mypy_sees_the_keywords(tmp_path):
         "spansieve.lode('a')",
     ]
     (tmp_path / "user.py").write_text("\n".join(right + wrong))
-    report, _, _ = mypy.run([str(tmp_path / "user.py")])
+    (config := tmp_path / "mypy.ini").write_text(
+        f"[mypy]\ncache_dir = {tmp_path}\n[mypy-{SLOW}]\nfollow_imports = skip"
+    )
+    report, _, _ = mypy.run([f"--config-file={config}", str(tmp_path / "user.py")])
     lines = {int(number) for number in re.findall(r"user\.py:(\d+): error", report)}
     assert lines == {len(right) + number for number in range(1, len(wrong) + 1)}, report
 

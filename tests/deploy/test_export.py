@@ -50,12 +50,6 @@ def spoil(monkeypatch, step):
     monkeypatch.setattr(onnx_graph, step, spoilt)
 
 
-@pytest.fixture
-def quick_graph(exported, monkeypatch):
-    path = exported() / GRAPH
-    monkeypatch.setattr(onnx_graph, "write_graph", lambda *arguments: shutil.copy(path, arguments[-1]))
-
-
 @pytest.mark.parametrize("variant", VARIANTS, ids=lambda variant: variant.get("span", "crf"))
 def test_every_kind_of_model_exports(trained, tmp_path, variant):
     assert spansieve.export(trained(**variant), out=tmp_path).agreement == 1
@@ -68,7 +62,6 @@ def test_a_tagger_exports(tmp_path):
     assert_same(spansieve.load(tagger), spansieve.load(tmp_path / "out"))
 
 
-@pytest.mark.usefixtures("quick_graph")
 def test_export_takes_threads_and_names_its_steps(trained, tmp_path, monkeypatch, capsys):
     module, threads = import_module("spansieve.deploy.export"), []
     load = module.load_model
@@ -106,7 +99,6 @@ def test_the_graph_names_no_path_of_this_machine(exported):
     assert str(Path(spansieve.__file__).parent).encode() not in (exported() / GRAPH).read_bytes()
 
 
-@pytest.mark.usefixtures("quick_graph")
 def test_int8_quantises_the_encoder_alone_and_reports_its_loss(trained, tmp_path):
     report = spansieve.export(trained(), out=tmp_path, int8=True, dev=tiny.corpus())
     assert (report.agreement, report.original_f1, report.exported_f1) == (1, 1, 1)
@@ -114,7 +106,6 @@ def test_int8_quantises_the_encoder_alone_and_reports_its_loss(trained, tmp_path
     assert sum(node.op_type == "MatMulIntegerToFloat" for node in graph.node) == 6  # the matrices of its one layer
 
 
-@pytest.mark.usefixtures("quick_graph")
 @pytest.mark.parametrize(
     ("step", "options", "message"),
     [

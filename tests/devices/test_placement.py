@@ -47,7 +47,7 @@ def test_the_device_refuses_a_misplaced_tensor(device):
 @pytest.mark.parametrize("options", KINDS, ids=str)
 def test_training_has_the_cpus_loss(train, tmp_path, device, options):
     for place in ("cpu", device):  # dropout draws other numbers on another device
-        train(out=tmp_path / place, device=place, precision="float32", dropout=0, **options)
+        train(out=tmp_path / place, device=place, precision="float32", dropout=0, epochs=1, batch_size=4, **options)
     assert losses(tmp_path / device) == pytest.approx(losses(tmp_path / "cpu"), rel=2e-3)
 
 

@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from typer.testing import CliRunner
 
 import spansieve
 from spansieve import InputError
+from spansieve.cli.main import app
 from spansieve.core.tags import Span, decode, encode, split_tag
 from spansieve.inference.decoders import make_decoder
 from spansieve.storage.hub import Source
@@ -17,7 +19,6 @@ from spansieve.storage.sources import fingerprint
 from spansieve.storage.tag_names import read_tag_names
 from spansieve.storage.tagger import read_tagger
 from tests import tiny
-from tests.support import run
 from tests.tiny import found
 
 BIO = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
@@ -136,7 +137,7 @@ def test_tags_that_cannot_be_read_are_refused(tmp_path, names, given, cause):
 
 def test_model_tags_are_a_flag_and_part_of_what_a_run_resumes(tmp_path):
     tagger = str(make_tagger(tmp_path, UNNAMED, IN_BIO))
-    result = run("predict", tagger, "--text", SENTENCES[0], "--model-tags", ", ".join(BIO))
+    result = CliRunner().invoke(app, ["predict", tagger, "--text", SENTENCES[0], "--model-tags", ", ".join(BIO)])
     assert [entity["text"] for entity in json.loads(result.stdout)["entities"]] == ["Ana Ruiz"]
     assert fingerprint(Source(tagger, tags=BIO)) != fingerprint(Source(tagger, tags=BIO[::-1]))
 

@@ -5,15 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import spansieve
 from spansieve import Document, Recognizer
+from spansieve.cli.main import app
 from spansieve.inference import votes
 from spansieve.inference.decoders.base import Spans
 from spansieve.inference.decoders.local import SpanDecoder
 from spansieve.training import best_model
 from tests import tiny
-from tests.support import ROOT, run
+from tests.support import ROOT
 from tests.tiny import places
 
 TEXT = "Ana Ruiz lives in Oslo. We met Oslo at the Bank of Peru today. Oslo is cold, says Omar. Lima works at Acme."
@@ -82,7 +84,9 @@ def test_a_format_1_model_votes_only_if_asked():
     fixture = ROOT / "tests" / "fixtures" / "format-1"
     text = " ".join(each.text for each in spansieve.read(fixture / "expected.jsonl"))
     flags = [(), ("--no-consistent",), ("--consistent",)]
-    usual, off, on = (run("predict", fixture / "export", "--text", text, *flag).stdout for flag in flags)
+    usual, off, on = (
+        CliRunner().invoke(app, ["predict", str(fixture / "export"), "--text", text, *flag]).stdout for flag in flags
+    )
     assert usual == off != on and json.loads(on)["entities"]
 
 

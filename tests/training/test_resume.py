@@ -9,9 +9,11 @@ import time
 
 import pytest
 import torch
+from typer.testing import CliRunner
 
 import spansieve
 from spansieve import InputError, SpansieveError
+from spansieve.cli.main import app
 from spansieve.storage.model_folder import WEIGHTS
 from spansieve.training.optimiser import Optimiser
 from spansieve.training.run_folder import CHECKPOINT, METRICS
@@ -66,8 +68,8 @@ def test_a_stopped_process_resumes_to_the_same_weights(command, corpus_file, uni
     assert "Traceback" not in rest and (tmp_path / CHECKPOINT).exists()
     assert "Add --resume" in run(*command, "--out", tmp_path).stderr
 
-    resumed = run("train", corpus_file, "--out", tmp_path, "--resume")  # the settings need not be repeated
-    assert resumed.returncode == 0 and "Resuming after update" in resumed.stderr
+    resumed = CliRunner().invoke(app, ["train", str(corpus_file), "--out", str(tmp_path), "--resume"])  # no settings
+    assert resumed.exit_code == 0 and "Resuming after update" in resumed.stderr
     assert outcome(tmp_path) == uninterrupted
 
 

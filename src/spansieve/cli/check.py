@@ -1,4 +1,3 @@
-import gc
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -27,7 +26,6 @@ def check(
     """Show how a file is read, and what is doubtful in it."""
     from spansieve.formats import check_file
 
-    gc.set_threshold(100_000)  # a corpus is many small objects that all stay, and collecting took a fifth of the time
     report = check_file(file, read_options, others or ())
     if as_json:
         print_json(report.to_dict())

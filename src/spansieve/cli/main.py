@@ -1,5 +1,6 @@
 """The entry point: the table of commands, and how errors become exit codes."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -71,6 +72,7 @@ def spansieve(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # a corpus, or torch, is many objects that all stay: collecting took a fifth of the time
     show_warnings()
     try:
         with printing():
