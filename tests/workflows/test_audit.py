@@ -50,6 +50,27 @@ def test_a_phrase_labelled_two_ways_is_found_even_where_the_model_agrees():
     assert (suspect.kind, *sides(suspect)) == ("inconsistent", None, ("cocaine", "DRUG"))
 
 
+def disputed(given, proposed):
+    """An opinion that is surer by the same factor for each word that changes its label."""
+    gold, found = tiny.document(given), tiny.document(proposed)
+    [old], [new] = gold.entities, found.entities
+    words = len(old.text.split()) - (len(new.text.split()) if old.label == new.label else 0)
+    marginals = {(new.start, new.end, new.label): 1.0, (old.start, old.end, old.label): math.exp(-4 * words)}
+    return Opinion(gold, [new], marginals)
+
+
+def test_a_long_entity_is_no_more_suspect_for_its_length():
+    short, long = disputed("[Oslo|ORG]", "[Oslo|LOC]"), disputed("[Rio de Janeiro|ORG]", "[Rio de Janeiro|LOC]")
+    assert [suspect.score for suspect in ranked([short, long])] == [1, 1]
+    assert [suspect.score for suspect in ranked([disputed("[to old Lima now|LOC]", "to old [Lima|LOC] now")])] == [1]
+
+
+def test_a_rare_kind_of_disagreement_comes_before_a_habit_of_the_model():
+    habit = [disputed(f"[old {name}|LOC]", f"old [{name}|LOC]") for name in ("Lima", "Rome", "Kyiv")]
+    suspects = ranked([*habit, disputed("[Oslo|ORG]", "[Oslo|LOC]")])
+    assert [suspect.kind for suspect in suspects] == ["wrong_label", *["wrong_boundary"] * 3]
+
+
 def test_what_was_not_annotated_or_cannot_be_judged_is_not_suspect(model, caplog):
     partial = tiny.document(PLANTED[0], annotated_labels=["PER"])
     assert spansieve.audit([partial, tiny.document("Nothing happened [today|DATE].")], model) == []

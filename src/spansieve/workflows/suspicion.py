@@ -1,6 +1,8 @@
 """Weighing a model's reading, and the rest of the corpus, against each annotation."""
 
 import math
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,11 +17,13 @@ from spansieve.evaluation.suspects import Suspect
 from spansieve.inference.constraints import Query
 from spansieve.inference.pipeline import LEAST_MARGINAL, Pipeline
 from spansieve.models.targets import outermost
+from spansieve.text.layout import lay_out
+from spansieve.text.splitter import Splitter
 from spansieve.workflows.phrases import PhraseLabels
 
 _FLOOR = 0.001
 _OUT_OF_REACH = 0.1  # stands in for the marginal of an entity that the model could not have found
-_MODEL_WEIGHT = 0.5  # a model's own odds are too extreme
+_MODEL_WEIGHT = 0.25  # a model's own odds are too extreme
 _PRIOR_MENTIONS = 0.3
 _OF_GOLD = {"missed": "spurious", "spurious": "missed"}  # what the model misses, the annotation has too much
 
@@ -39,6 +43,16 @@ class Opinion:
         for (start, end, _), marginal in self.marginals.items():
             totals[start:end] += marginal
         return totals
+
+    @cached_property
+    def _word_starts(self) -> list[int]:
+        return [start for start, _ in lay_out(self.document, Splitter()).words]
+
+    def disputed_words(self, given: Entity | None, proposed: Entity | None) -> int:
+        """How many words would change their label. A model errs on them together, but adds up its odds over them."""
+        edges = sorted(bisect_left(self._word_starts, at) for e in (given, proposed) if e for at in (e.start, e.end))
+        agreed = edges[2] - edges[1] if given and proposed and given.label == proposed.label else 0
+        return max(1, edges[-1] - edges[0] - agreed)
 
     def log_odds(self, given: Entity | None, proposed: Entity | None) -> float:
         """For None, the probability is that the other's words lie in no entity."""
@@ -79,14 +93,18 @@ def ranked(opinions: Sequence[Opinion]) -> list[Suspect]:
     documents = [opinion.document for opinion in opinions]
     phrases = PhraseLabels(documents, [entity.text for opinion in opinions for entity in opinion.entities])
     pairs = make_pairs(documents, [Document(each.document.text, each.entities) for each in opinions])
+    disputes = list(map(find_mistakes, pairs))
+    # A model has its habits: the more often it disagrees in some way, the less one such disagreement says.
+    kinds = Counter(mistake.kind for disputed in disputes for mistake in disputed)
+    rarity = {kind: math.log(kinds.total() / count) for kind, count in kinds.items()}
     suspects = []
-    for number, (opinion, pair) in enumerate(zip(opinions, pairs, strict=True)):
-        disputed = find_mistakes(pair)
+    for number, (opinion, disputed) in enumerate(zip(opinions, disputes, strict=True)):
         taken = opinion.unjudged | {(e.start, e.end) for each in disputed for e in (each.gold, each.predicted) if e}
         for mistake in [*disputed, *_against_the_usual(phrases, number, opinion.document, taken)]:
             given, proposed = mistake.gold, mistake.predicted
             if opinion.unjudged.isdisjoint((e.start, e.end) for e in (given, proposed) if e):
-                score = _MODEL_WEIGHT * opinion.log_odds(given, proposed)
+                odds_a_word = opinion.log_odds(given, proposed) / opinion.disputed_words(given, proposed)
+                score = _MODEL_WEIGHT * odds_a_word + rarity.get(mistake.kind, 0)
                 score += _phrase_odds(phrases, number, proposed) - _phrase_odds(phrases, number, given)
                 suspects.append(
                     Suspect(
