@@ -3,15 +3,19 @@
 #   docker run --publish 8000:8000 --env SPANSIEVE_TOKEN my-tagger
 FROM python:3.12-slim
 
-COPY LICENSE /build/
-COPY runtime /build/runtime
-COPY src /build/src
-RUN pip install --no-cache-dir '/build/runtime[serve]' && rm -r /build && useradd --create-home tagger
+RUN useradd --create-home tagger
+USER tagger
+WORKDIR /home/tagger
+ENV PATH=/home/tagger/.local/bin:$PATH
+
+COPY --chown=tagger LICENSE build/
+COPY --chown=tagger runtime build/runtime
+COPY --chown=tagger src build/src
+RUN pip install --user --no-cache-dir --no-compile './build/runtime[serve]' && rm -r build
 
 ARG MODEL
 COPY --chown=tagger ${MODEL:?give --build-arg MODEL=FOLDER} /model
-USER tagger
-# The decoder is compiled on first use, which would otherwise delay every start.
+# The decoder, and the modules that are used, are compiled on first use, which would otherwise delay every start.
 RUN spansieve predict /model --threshold 0.1 --text "Ada moved to Oslo."
 
 EXPOSE 8000
