@@ -21,7 +21,7 @@ from spansieve.core.document import Range
 from spansieve.options.training import FAST_ENCODER
 from spansieve.text.excerpts import sentences_of
 
-SIZE, SCORED, TERMS, PLANTED = 300, 800, 400, 15
+SIZE, SCORED, TERMS, PLANTED, ROUNDS = 300, 800, 400, 15, 7
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,10 @@ def many_rules(trial: Trial) -> None:
         file.writelines(json.dumps({"label": model.labels[0], "pattern": pair}) + "\n" for pair in pairs)
     model.predict(texts)
     print(f"reading the rules: {seconds(lambda: model.predict(texts[0], rules=path)):.1f} s")
-    ratios = [seconds(lambda: model.predict(texts, rules=path)) / seconds(lambda: model.predict(texts)) for _ in "123"]
-    print(f"with them, prediction takes {median(ratios):.2f} times as long")
+    ratios = [
+        seconds(lambda: model.predict(texts, rules=path)) / seconds(lambda: model.predict(texts)) for _ in range(ROUNDS)
+    ]
+    print(f"with them, prediction takes {median(ratios):.2f} times as long ({min(ratios):.2f} to {max(ratios):.2f})")
 
 
 def with_mistakes(documents: Sequence[Document], seed: int) -> tuple[list[Document], dict[int, Range]]:
