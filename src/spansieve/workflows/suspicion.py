@@ -1,7 +1,6 @@
 """Weighing a model's reading, and the rest of the corpus, against each annotation."""
 
 import math
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,7 +16,7 @@ from spansieve.evaluation.suspects import Suspect
 from spansieve.inference.constraints import Query
 from spansieve.inference.pipeline import LEAST_MARGINAL, Pipeline
 from spansieve.models.targets import outermost
-from spansieve.text.layout import lay_out
+from spansieve.text.layout import Layout, lay_out
 from spansieve.text.splitter import Splitter
 from spansieve.workflows.phrases import PhraseLabels
 
@@ -45,12 +44,13 @@ class Opinion:
         return totals
 
     @cached_property
-    def _word_starts(self) -> list[int]:
-        return [start for start, _ in lay_out(self.document, Splitter()).words]
+    def _layout(self) -> Layout:
+        return lay_out(self.document, Splitter())
 
     def disputed_words(self, given: Entity | None, proposed: Entity | None) -> int:
         """How many words would change their label. A model errs on them together, but adds up its odds over them."""
-        edges = sorted(bisect_left(self._word_starts, at) for e in (given, proposed) if e for at in (e.start, e.end))
+        offsets = sorted(at for e in (given, proposed) if e for at in (e.start, e.end))
+        edges: list[int] = self._layout.starts.searchsorted(offsets).tolist()
         agreed = edges[2] - edges[1] if given and proposed and given.label == proposed.label else 0
         return max(1, edges[-1] - edges[0] - agreed)
 
