@@ -171,6 +171,11 @@ def test_a_model_trained_with_context_reads_the_sentence_before(with_context):
     assert with_context.evaluate(cued_documents(150, seed=2)).f1 > 0.85
 
 
+def test_a_model_trained_on_blocks_reads_the_sentence_before(fit):
+    model = spansieve.load(fit(cued_documents(1200, seed=0), cued_documents(40, seed=1), block=64))
+    assert model.evaluate(cued_documents(150, seed=2)).f1 > 0.85
+
+
 def test_a_call_can_take_the_context_away(with_context):
     assert with_context.evaluate(cued_documents(150, seed=2), context=0).f1 < 0.55
 

@@ -22,7 +22,7 @@ VARIANTS = [
     {"model": "crf", "architecture": "distilbert"},
     {"model": "semi-crf", "span": "max-pool", "architecture": "roberta"},
     {"model": "local", "span": "conv", "nested": True, "architecture": "xlm-roberta"},
-    {"span": "conv-shared", "span_selection": True, "architecture": "modernbert"},
+    {"span": "conv-shared", "span_selection": True, "architecture": "modernbert", "block": 24},
     {"span": "first-token", "global_loss": False, "word_shape": False, "max_width": 1},
 ]
 

@@ -61,7 +61,7 @@ def test_it_can_be_continued_and_be_a_student(cnn, encoder, trained, train, tmp_
     assert student.evaluate(tiny.corpus()).f1 > 0.9
 
 
-@pytest.mark.parametrize("options", [{"freeze_encoder": True}, {"evidence": "boundaries"}])
+@pytest.mark.parametrize("options", [{"freeze_encoder": True}, {"evidence": "boundaries"}, {"block": 24}])
 def test_what_needs_pretrained_layers_is_refused(train, options):
     with pytest.raises(InputError, match="needs a pretrained encoder"):
         train(encoder="cnn", **options)

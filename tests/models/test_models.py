@@ -19,6 +19,7 @@ VARIANTS = [
     {"span_selection": True},
     {"freeze_encoder": True, "epochs": 40},
     {"context": 8},
+    {"block": 24, "context": 2},
     {"precision": "bfloat16"},
     *({"architecture": architecture} for architecture in tiny.ARCHITECTURES),
 ]

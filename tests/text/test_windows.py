@@ -22,9 +22,9 @@ def tokenizer(raw):
     return PieceTokenizer(raw.to_str())
 
 
-def passages(text, tokenizer, window, context):
+def passages(text, tokenizer, window, context, block=0):
     layout = lay_out(Document(text), Splitter())
-    pieces = DocumentPieces(text, layout, tokenizer, window, context)
+    pieces = DocumentPieces(text, layout, tokenizer, window, context, block=block)
     return layout, [pieces.passage(sentence, sentence) for sentence in layout.sentences]
 
 
@@ -50,9 +50,9 @@ def test_saved_truncation_and_padding_are_cleared():
     assert len(PieceTokenizer(raw.to_str()).split(["abcdefg"])[0]) == 7
 
 
-@given(text=texts, window=st.integers(8, 40), context=st.integers(0, 20), packs=st.booleans())
-def test_each_word_points_at_its_first_piece_in_a_window_that_fits(tokenizer, text, window, context, packs):
-    layout, rows = passages(text, tokenizer, window, context)
+@given(text=texts, window=st.integers(8, 40), context=st.integers(0, 20), block=st.integers(0, 50), packs=st.booleans())
+def test_each_word_points_at_its_first_piece_in_a_window_that_fits(tokenizer, text, window, context, block, packs):
+    layout, rows = passages(text, tokenizer, window, context, block)
     expected = [word[0] for word in tokenizer.split([text[start:end] for start, end in layout.words])]
     actual = {}
     for group in group_by_length(rows, Batching(100, packs)):
@@ -62,7 +62,7 @@ def test_each_word_points_at_its_first_piece_in_a_window_that_fits(tokenizer, te
             for pieces, mask in zip(batch.pieces, batch.mask, strict=True)
             for number in range(1, mask.max() + 1)
         ]
-        assert sorted(seen) == sorted(each.pieces for index in group for each in rows[index].windows)
+        assert set(seen) == {each.pieces for index in group for each in rows[index].windows}
         assert max(map(len, seen)) <= window and (packs or len(seen) == len(batch.pieces))
         for index, firsts, length in zip(group, batch.firsts, batch.lengths, strict=True):
             assert batch.mask.flatten()[firsts[:length]].all()
@@ -87,3 +87,20 @@ def test_context_shows_the_neighbouring_sentences(tokenizer):
     text = "It is Oslo. We moved. Lima is cold."
     assert {oslo, lima}.isdisjoint(passages(text, tokenizer, 32, 0)[1][1].windows[0].pieces)
     assert {oslo, lima} <= set(passages(text, tokenizer, 32, 4)[1][1].windows[0].pieces)
+
+
+@pytest.mark.parametrize(
+    ("window", "context", "block", "widths"),
+    [(64, 0, 12, [14, 14, 6]), (64, 2, 12, [16, 18, 8]), (12, 1, 99, [11, 12, 12, 7]), (64, 0, 3, [6] * 7)],
+)
+def test_the_sentences_of_a_block_are_encoded_once(tokenizer, window, context, block, widths):
+    text = "in in in in\n\n" * 7
+    _, rows = passages(text, tokenizer, window, context, block)
+    assert make_batch(rows).mask.sum(1).tolist() == widths
+
+
+def test_a_block_is_not_cut_between_batches_unless_its_padded_words_overfill_one(tokenizer):
+    _, even = passages("in in in in\n\n" * 30, tokenizer, 64, 0, block=40)
+    assert [len(group) for group in group_by_length(even, Batching(100))] == [20, 10]
+    _, uneven = passages("in " * 30 + "\n\nin" * 10, tokenizer, 64, 0, block=40)
+    assert [len(group) for group in group_by_length(uneven, Batching(100))] == [3, 8]

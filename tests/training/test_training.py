@@ -17,7 +17,7 @@ from spansieve.text.widths import usual_width
 from spansieve.training.corpus import hold_out
 from spansieve.training.optimiser import rate_factor
 from spansieve.training.progress import FAST_ENCODER, estimate
-from spansieve.training.sampler import epoch_batches
+from spansieve.training.sampler import block_batches, epoch_batches
 from tests import tiny
 from tests.tiny import found
 
@@ -174,6 +174,17 @@ def test_batches_hold_every_example_once_and_similar_lengths():
     assert sorted(index for batch in batches for index in batch) == list(range(1003))
     assert len(batches) == 126 and batches != epoch_batches(lengths, 8, seed=0, epoch=1)
     assert sum(len(batch) * max(lengths[index] for index in batch) for batch in batches) < 1.1 * sum(lengths)
+
+
+@pytest.mark.parametrize("size", [1, 2, 8, 15])
+def test_batches_keep_whole_the_blocks_that_are_smaller_than_one(size):
+    sources = [block for block in range(200) for _ in range(1 + (5 * block) % 7)]
+    batches = block_batches(sources, size, seed=0, epoch=0)
+    assert sorted(index for batch in batches for index in batch) == list(range(len(sources)))
+    assert len(batches) == -(-len(sources) // size) and all(0 < len(batch) < 2 * size for batch in batches)
+    assert batches != block_batches(sources, size, seed=0, epoch=1)
+    if size > 7:  # but for the last cut, which must leave the last batch something
+        assert sum(len({sources[index] for index in batch}) for batch in batches) <= 201
 
 
 def test_the_rate_rises_then_falls():

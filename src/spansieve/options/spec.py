@@ -39,6 +39,9 @@ class ModelOptions(Options):
     transitions: bool = option(True, "Learn a score for each label that follows another.")
     span_selection: bool = option(False, "Global Span Selection: one global score for all labels, no transitions.")
     context: int = option(0, "Pieces of the neighbouring sentences that the encoder sees on each side.", at_least=0)
+    block: int = option(
+        0, "Encode a document's sentences together, up to this many pieces: context at little cost.", at_least=0
+    )
     window: int | None = option(None, "The most pieces the encoder sees at once. Default: from the data.", at_least=8)
 
 
@@ -57,6 +60,7 @@ class ModelKeywords(TypedDict, total=False):
     transitions: bool | None
     span_selection: bool | None
     context: int | None
+    block: int | None
     window: int | None
 
 
@@ -80,6 +84,7 @@ class ModelSpec:
     span_selection: bool
     context: int
     window: int
+    block: int = 0
     evidence: str = "tags"
     encoder_kind: str = DEFAULT_ENCODER_KIND
     scheme: str = "BIO"  # of the tags that a `crf` scores

@@ -36,9 +36,12 @@ class Batch:
 
 def make_batch(passages: Sequence[Passage], packs: bool = False) -> Batch:
     windows = [window for passage in passages for window in passage.windows]
-    sizes = [len(window.pieces) for window in windows]
+    sources = [id(window.pieces) for window in windows]
+    distinct = {source: window.pieces for source, window in zip(sources, windows, strict=True)}
+    sizes = list(map(len, distinct.values()))
     shape, starts, numbers = _places(sizes, packs)
-    flat: list[Any] = list(chain.from_iterable([window.pieces for window in windows]))
+    start_of = dict(zip(distinct, starts.tolist(), strict=True))
+    flat: list[Any] = list(chain.from_iterable(distinct.values()))
     spellings = list(dict.fromkeys(flat)) if isinstance(flat[0], str) else []
     ids = map(dict(zip(spellings, count())).__getitem__, flat) if spellings else flat
     pieces, mask = np.zeros((2, *shape), np.int64)
@@ -49,7 +52,7 @@ def make_batch(passages: Sequence[Passage], packs: bool = False) -> Batch:
     is_word = np.arange(lengths.max()) < lengths[:, None]
     firsts = np.zeros(is_word.shape, np.int64)
     within = [window.firsts for window in windows]
-    firsts[is_word] = _joined(within) + np.repeat(starts, list(map(len, within)))
+    firsts[is_word] = _joined(within) + np.repeat([start_of[each] for each in sources], list(map(len, within)))
     features = np.zeros((*firsts.shape, len(passages[0].features)), np.int64)
     for column in range(len(passages[0].features)):
         features[is_word, column] = _joined([passage.features[column] for passage in passages])
@@ -79,18 +82,34 @@ def group_by_length(passages: Sequence[Passage], batching: Batching) -> Iterator
     """Indices of passages that make batches of bounded size with little padding."""
     widths = [passage.widest for passage in passages]
     group: list[int] = []
-    windows = used = 0
-    for index in sorted(range(len(passages)), key=widths.__getitem__):
-        rows, width = len(passages[index].windows), widths[index]
+    windows = used = longest = 0
+    for run, length in sorted(_sharing(passages, batching.pieces), key=lambda each: widths[each[0][0]]):
+        rows, width = len(passages[run[0]].windows), widths[run[0]]
         padding = 0 if batching.packs else windows * width - used
-        if group and (used + padding + rows * width > batching.pieces or padding > _MOST_PADDING):
+        words = (len(group) + len(run)) * max(longest, length) if len(run) > 1 else 0
+        if group and (max(used + padding + rows * width, words) > batching.pieces or padding > _MOST_PADDING):
             yield group
-            group, windows, used = [], 0, 0
-        group.append(index)
+            group, windows, used, longest = [], 0, 0, 0
+        group += run
         windows += rows
         used += rows * width
+        longest = max(longest, length)
     if group:
         yield group
+
+
+def _sharing(passages: Sequence[Passage], most_words: int) -> Iterator[tuple[list[int], int]]:
+    """Runs of passages with one window, and each run's greatest length. The heads pad to that, so it bounds a run."""
+    run: list[int] = []
+    source = longest = 0
+    for index, passage in enumerate(passages):
+        if run and (passage.source != source or (len(run) + 1) * max(longest, passage.length) > most_words):
+            yield run, longest
+            run, longest = [], 0
+        run.append(index)
+        source, longest = passage.source, max(longest, passage.length)
+    if run:
+        yield run, longest
 
 
 def _packed_rows(sizes: Sequence[int]) -> list[list[int]]:

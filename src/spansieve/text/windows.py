@@ -36,6 +36,11 @@ class Passage:
     def widest(self) -> int:
         return max([len(window.pieces) for window in self.windows])
 
+    @property
+    def source(self) -> int:
+        """The same for the sentences of one block, which hold the very same pieces and so are encoded once."""
+        return id(self.windows[0].pieces)
+
 
 class DocumentPieces:
     """The pieces of one document, from which passages are cut. Context therefore never leaves the document."""
@@ -49,6 +54,7 @@ class DocumentPieces:
         context: int,
         features: Iterable[WordFeature] = (),
         *,
+        block: int = 0,
         recase: str = "none",
         unspaced_pieces: bool = False,
         whole_words: bool = False,
@@ -69,6 +75,8 @@ class DocumentPieces:
         self._prefix, self._suffix = ((), ()) if whole_words else (tuple(tokenizer.prefix), tuple(tokenizer.suffix))
         self._room = window - len(self._prefix) - len(self._suffix)
         self._context = context
+        self._blocks = _blocks(layout.sentences, self._offsets, min(block, self._room - 2 * context)) if block else {}
+        self._block_pieces: dict[Range, tuple[Any, ...]] = {}
 
     @classmethod
     def for_model(
@@ -82,6 +90,7 @@ class DocumentPieces:
             spec.window,
             spec.context,
             features,
+            block=spec.block,
             recase=spec.recase,
             unspaced_pieces=spec.unspaced_pieces,
             whole_words=spec.whole_words,
@@ -91,15 +100,21 @@ class DocumentPieces:
         """Overlapping windows for some words of a sentence. Each word has a margin of text on both sides."""
         offsets, room = self._offsets, self._room
         features = tuple([values[words[0] : words[1]] for values in self._features])
-        low, high = offsets[sentence[0]], offsets[sentence[1]]
-        if not self._context and words == sentence and high - low <= room:  # nearly always
+        block = self._blocks.get(sentence, sentence)
+        low, high = offsets[block[0]], offsets[block[1]]
+        if not self._context and words == block and high - low <= room:  # nearly always
             shift = len(self._prefix) - low
             window = Window(
                 self._prefix + self._pieces[low:high] + self._suffix, _shifted(offsets[words[0] : words[1]], shift)
             )
             return Passage(words[1] - words[0], features, (window,))
-        low = offsets[bisect_left(offsets, offsets[sentence[0]] - self._context)]
-        high = offsets[bisect_right(offsets, offsets[sentence[1]] + self._context) - 1]
+        low = offsets[bisect_left(offsets, low - self._context)]
+        high = offsets[bisect_right(offsets, high + self._context) - 1]
+        if block != sentence:
+            if block not in self._block_pieces:
+                self._block_pieces[block] = self._prefix + self._pieces[low:high] + self._suffix
+            firsts = _shifted(offsets[words[0] : words[1]], len(self._prefix) - low)
+            return Passage(words[1] - words[0], features, (Window(self._block_pieces[block], firsts),))
         margin = min(_MARGIN, room // 4)
         windows = []
         word, last = words
@@ -111,6 +126,16 @@ class DocumentPieces:
             windows.append(Window(self._prefix + self._pieces[start:end] + self._suffix, firsts))
             word = following
         return Passage(last - words[0], features, tuple(windows))
+
+
+def _blocks(sentences: Iterable[Range], offsets: Sequence[int], size: int) -> dict[Range, Range]:
+    """For each sentence, the words of its block: as many whole sentences as fit in `size` pieces, and at least one."""
+    blocks: list[list[Range]] = []
+    for sentence in sentences:
+        if not blocks or offsets[sentence[1]] - offsets[blocks[-1][0][0]] > size:
+            blocks.append([])
+        blocks[-1].append(sentence)
+    return {sentence: (block[0][0], block[-1][1]) for block in blocks for sentence in block}
 
 
 def _shifted(offsets: Sequence[int], shift: int) -> tuple[int, ...]:

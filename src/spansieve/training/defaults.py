@@ -59,7 +59,8 @@ def resolve_spec(
     width = max(min(widest, width_limit), old.max_width if old else 1)
     unspaced_pieces = old.unspaced_pieces if old else job.defaults_version > 1
     # An encoder does worse at positions that fine-tuning never used, so longer text is better read in windows.
-    window = _longest_sentence(documents, layouts, tokenizer, unspaced_pieces) + 2 * options.context
+    window = max(_longest_sentence(documents, layouts, tokenizer, unspaced_pieces), options.block)
+    window += 2 * options.context + len(tokenizer.prefix) + len(tokenizer.suffix)
     window = min(max(window, old.window if old else _SHORTEST_WINDOW), encoder.limit)
     kind = old.encoder_kind if old else split_encoder(job.recipe.encoder)[0]
     spec = ModelSpec.resolved(
@@ -97,4 +98,4 @@ def _longest_sentence(
         words = [document.text[start:end] for start, end in layout.words]
         counts = [len(pieces) for pieces in tokenizer.split(words, unspaced_pieces)]
         longest = max([longest, *(sum(counts[first:last]) for first, last in layout.sentences)])
-    return longest + len(tokenizer.prefix) + len(tokenizer.suffix)
+    return longest

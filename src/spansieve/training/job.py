@@ -37,7 +37,7 @@ _FIXED_BY_INIT = (
     "span_selection",
     "word_shape",
 )
-_TAKEN_FROM_INIT = ("transitions", "free_null", "decoder", "context", "null_weight")
+_TAKEN_FROM_INIT = ("transitions", "free_null", "decoder", "context", "block", "null_weight")
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from spansieve.training.optimiser import Optimiser
 from spansieve.training.preparation import Setup
 from spansieve.training.progress import Progress
 from spansieve.training.run_folder import RunFolder
-from spansieve.training.sampler import epoch_batches
+from spansieve.training.sampler import block_batches, epoch_batches
 from spansieve.training.stops import noting_stops
 
 _SMALLER_BATCHES = "Halve --batch-size and double --accumulate, which gives the same updates, and add --overwrite."
@@ -46,6 +46,7 @@ class Loop:
         self._update_size = recipe.batch_size * recipe.accumulate
         self._per_epoch = math.ceil(len(setup.examples) / self._update_size)
         self._optimiser = Optimiser(setup.network, recipe, self._epochs * self._per_epoch, processes)
+        self._has_blocks = setup.config.spec.block > 0
         self._state = State()
         self._saved_at = time.monotonic()
 
@@ -54,12 +55,10 @@ class Loop:
         self._restore()
         state = self._state
         cost = 0 if self._recipe.freeze_encoder else self._network.encoder.cost
-        lengths = [sum(len(window.pieces) for window in example.passage.windows) for example in self._examples]
         with self._progress.running(state.updates, self._epochs * self._per_epoch, cost), noting_stops() as stop:
             while not self._is_done():
                 epoch = len(state.history)
-                batches = epoch_batches(lengths, self._update_size, self._recipe.seed, epoch)
-                for batch in batches[state.updates - epoch * self._per_epoch :]:
+                for batch in self._batches(epoch)[state.updates - epoch * self._per_epoch :]:
                     self._update(batch)
                     is_stopped = any(self._processes.gather(stop.is_noted))
                     if is_stopped or time.monotonic() - self._saved_at >= checkpoint_seconds:
@@ -70,6 +69,13 @@ class Loop:
                         raise stop.error()
                 self._end_epoch()
         return state.history
+
+    def _batches(self, epoch: int) -> list[list[int]]:
+        passages = [example.passage for example in self._examples]
+        if self._has_blocks:
+            return block_batches([passage.source for passage in passages], self._update_size, self._recipe.seed, epoch)
+        lengths = [sum(len(window.pieces) for window in passage.windows) for passage in passages]
+        return epoch_batches(lengths, self._update_size, self._recipe.seed, epoch)
 
     def _update(self, batch: list[int]) -> None:
         state = self._state

@@ -45,8 +45,9 @@ class Optimiser:
         summed = torch.zeros((), device=network.hardware.device)
         # A process with no shard works on for nothing, so that it has the same gradients to add as the others.
         own, weight = (processes.shard(examples), 1) if processes.rank < len(examples) else (examples[:1], 0)
-        for start in range(0, len(own), recipe.batch_size):
-            part = own[start : start + recipe.batch_size]
+        size = max(recipe.batch_size, math.ceil(len(own) / recipe.accumulate))  # whole blocks may overfill a batch
+        for start in range(0, len(own), size):
+            part = own[start : start + size]
             batch = make_batch([example.passage for example in part], network.batching.packs)
             annotations = [example.annotation for example in part]
             loss = network.head.loss(network(batch), annotations, torch.from_numpy(batch.lengths), recipe) / len(
