@@ -46,7 +46,9 @@ def test_it_learns_and_has_defaults_of_its_own(cnn):
     assert (stored["spec"]["encoder_kind"], stored["spec"]["sieve"], stored["recipe"]["clip"]) == ("cnn", 1e-3, 5)
 
 
-@pytest.mark.parametrize("options", [{"model": "crf"}, {"model": "semi-crf"}, {"model": "local", "nested": True}])
+@pytest.mark.parametrize(
+    "options", [{"model": "crf"}, {"model": "semi-crf", "block": 24}, {"model": "local", "nested": True}]
+)
 def test_it_takes_every_head(train, encoder, options):
     model = train(encoder=f"cnn:{encoder}", **tiny.OVERFIT | options)
     assert model.evaluate(tiny.corpus()).f1 > 0.9
@@ -61,7 +63,7 @@ def test_it_can_be_continued_and_be_a_student(cnn, encoder, trained, train, tmp_
     assert student.evaluate(tiny.corpus()).f1 > 0.9
 
 
-@pytest.mark.parametrize("options", [{"freeze_encoder": True}, {"evidence": "boundaries"}, {"block": 24}])
+@pytest.mark.parametrize("options", [{"freeze_encoder": True}, {"evidence": "boundaries"}])
 def test_what_needs_pretrained_layers_is_refused(train, options):
     with pytest.raises(InputError, match="needs a pretrained encoder"):
         train(encoder="cnn", **options)

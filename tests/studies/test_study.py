@@ -54,6 +54,13 @@ def test_a_grid_gives_tables_and_plots(plan, tmp_path):
     assert not list((out / "models").iterdir())
 
 
+def test_the_times_of_models_that_differ_in_a_setting_are_not_averaged(plan, tmp_path):
+    study(plan('[[grid]]\nmodel = "semi-crf"\nfree_null = [true, false]'), tmp_path)
+    times = (tmp_path / "results.md").read_text().partition("## Scoring against decoding")[2]
+    assert "| semi-crf, free_null=True | " in times and "| semi-crf, free_null=False | " in times
+    assert all(float(row["scoring_ms"]) > 0 < float(row["decoding_ms"]) for row in rows(tmp_path))
+
+
 def test_a_stopped_study_resumes_without_repeating_an_update(plan, tmp_path, monkeypatch):
     path, updates, update = plan("seed = [0, 1]"), [], Optimiser.update
     study(path, tmp_path / "whole")
@@ -91,7 +98,7 @@ def test_frozen_runs_share_their_vectors(plan, tmp_path, monkeypatch):
 
     monkeypatch.setattr(TransformerEncoder, "forward", counting_windows)
     study(plan('freeze_encoder = true\nspan = ["endpoints", "max-pool", "conv"]'), tmp_path / "out")
-    assert sum(encoded) == len(tiny.MARKED) * (1 + 3)  # once, and once for each run's timing
+    assert sum(encoded) == len(tiny.MARKED) * (1 + 3 * 4)  # once, and four times for each run's timing
 
 
 def test_the_papers_rules_drop_sentences_only_on_request(plan, caplog):

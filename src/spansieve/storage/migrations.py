@@ -11,6 +11,7 @@ _FORMAT_1_SPEC = (
 )
 # What format 1 did, for each setting that it lacks or whose default has changed since.
 FORMAT_1_DEFAULTS: dict[str, Any] = {
+    "block": 0,
     "evidence": "tags",
     "starter": "none",
     "folds": None,

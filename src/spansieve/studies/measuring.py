@@ -2,16 +2,16 @@
 
 import json
 import shutil
-from collections.abc import Sequence
+import timeit
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 from pathlib import Path
-from time import perf_counter
 from typing import Any
 
 from spansieve import evaluation
 from spansieve.core.document import Document
-from spansieve.inference.decoders.base import Floats, Integers, NamedScores
+from spansieve.inference.decoders.base import Floats, NamedScores
 from spansieve.inference.pipeline import LoadedModel
 from spansieve.inference.scoring import Backend
 from spansieve.models.loading import load_trained
@@ -26,6 +26,7 @@ from spansieve.training.run_folder import METRICS
 from spansieve.training.start import start
 
 _TIMED_SENTENCES = 64
+_TIMED_ROUNDS = 3
 _MOST_DISAGREEMENTS = 10
 
 
@@ -70,18 +71,15 @@ class Measurer:
 
 
 class _RecordingBackend:
-    """Times a back end, and keeps its scores so that decoding can be timed alone."""
+    """Keeps a back end's batches and scores, so that scoring and decoding can each be timed alone."""
 
     def __init__(self, backend: Backend) -> None:
         self._backend, self.batching, self.depends_on_batch = backend, backend.batching, backend.depends_on_batch
-        self.seconds = 0.0
-        self.batches: list[tuple[NamedScores, Integers]] = []
+        self.batches: list[tuple[Batch, NamedScores]] = []
 
     def scores(self, batch: Batch, candidates_only: bool = False) -> NamedScores:
-        began = perf_counter()
         scores = self._backend.scores(batch)
-        self.seconds += perf_counter() - began
-        self.batches.append((scores, batch.lengths))
+        self.batches.append((batch, scores))
         return scores
 
     def transitions(self) -> Floats:
@@ -92,13 +90,16 @@ def _times(model: LoadedModel, options: PredictOptions, sentences: Sequence[Docu
     """Milliseconds a sentence. Scoring includes the encoder, and decoding includes each entity's marginal."""
     backend = _RecordingBackend(model.backend)
     pipeline = replace(model, backend=backend).pipeline(options)
-    count, decoding = len(list(pipeline.annotate(sentences))), []
-    for _ in range(3):
-        began = perf_counter()
-        for scores, lengths in backend.batches:
-            pipeline.decoder.decode(scores, lengths, None)
-        decoding.append(perf_counter() - began)
-    return {"scoring_ms": 1000 * backend.seconds / count, "decoding_ms": 1000 * min(decoding) / count}
+    count = len(list(pipeline.annotate(sentences)))
+
+    def fastest(stage: Callable[[Batch, NamedScores], object]) -> float:
+        rounds = timeit.repeat(lambda: [stage(*each) for each in backend.batches], number=1, repeat=_TIMED_ROUNDS)
+        return 1000 * min(rounds) / count
+
+    return {
+        "scoring_ms": fastest(lambda batch, _: model.backend.scores(batch)),
+        "decoding_ms": fastest(lambda batch, scores: pipeline.decoder.decode(scores, batch.lengths, None)),
+    }
 
 
 def _disagreements(gold: Sequence[Document], predicted: dict[str, list[Document]]) -> dict[str, Any]:

@@ -84,7 +84,7 @@ def _time_table(rows: Sequence[Row]) -> Iterator[str]:
             ["", "Scoring", "Decoding"],
             [
                 [for_markdown(name), *(f"{fmean(row.scores[time] for row in own):.3g}" for time in _TIMES)]
-                for name, own in grouped(timed, ["corpus", "model", "decoder"]).items()
+                for name, own in grouped(timed, varying(timed, "size")).items()
             ],
         )
 
