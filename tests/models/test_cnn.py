@@ -102,6 +102,12 @@ def test_the_early_sieve_scores_what_it_keeps_as_the_full_head_does_and_drops_on
     assert is_kept.any() and 0 < chances[~is_kept & fits].max() < 0.02
 
 
+def test_an_export_takes_a_batch_in_which_no_span_passes_the_sieve(cnn, export):
+    original = spansieve.load(cnn)
+    text = next(text for text in ["Ada moved.", *random_texts(200)] if not original.predict(text, threshold=0))
+    assert spansieve.load(export).predict(text, threshold=0.5) == []
+
+
 @pytest.mark.parametrize("kind", ["cnn", "export"])
 def test_the_cache_is_bounded_and_changes_no_answer(request, monkeypatch, kind):
     folder, texts = request.getfixturevalue(kind), random_texts(60)

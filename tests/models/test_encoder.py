@@ -1,5 +1,6 @@
 import pytest
 import torch
+import transformers
 
 from spansieve.models.encoders.transformer import TransformerEncoder
 from spansieve.text.batches import make_batch
@@ -12,7 +13,7 @@ def test_a_window_in_a_batch_gets_the_vectors_that_transformers_gives_it_alone(t
     encoder = TransformerEncoder.pretrained(tiny.make_encoder(tmp_path, architecture))[0].eval()
     windows = [Window(tuple(range(10 + size, 10 + 2 * size)), tuple(range(size))) for size in (32, 30, 12, 9, 3)]
     batch = make_batch([Passage(len(window.pieces), (), (window,)) for window in windows], encoder.packs)
-    assert (batch.mask.max() > 1) == (architecture != "modernbert")
+    assert (batch.mask.max() > 1) == (architecture != "modernbert" and not transformers.__version__.startswith("4."))
     vectors = encoder(*map(torch.from_numpy, (batch.pieces, batch.mask, batch.firsts)))
     for window, words in zip(windows, vectors, strict=True):
         alone = encoder.model(input_ids=torch.tensor([window.pieces]))[0][0]

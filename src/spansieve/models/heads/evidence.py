@@ -78,6 +78,7 @@ class WordEvidence(nn.Module):
 
 
 def _with_null(spans: Tensor) -> Tensor:
+    axis = spans.ndim - 1  # given -1, ONNX Runtime 1.23 leaves a tensor with no spans unreduced
     # exp is far slower where it underflows, and such terms add nothing.
-    null = (1 - spans.clamp(min=-30).exp().sum(-1, keepdim=True)).clamp(min=_LEAST_NULL).log()
+    null = (1 - spans.clamp(min=-30).exp().sum(axis, keepdim=True)).clamp(min=_LEAST_NULL).log()
     return torch.cat([null, spans], dim=-1)
