@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
+import sentencepiece
 import torch
 import transformers
 from torch import Tensor, nn
@@ -139,16 +140,23 @@ def _load_tokenizer(name: str, folder: Path) -> PieceTokenizer:
     with _loading(name):
         try:
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **_LOCAL, **case_options(folder))
-        except Exception as error:
-            # transformers tries tiktoken when SentencePiece fails, and reports only the second failure.
-            if "tiktoken" in str(error).lower() and (path := next(folder.glob("*.model"), None)):
-                raise ValueError(f"its {path.name} cannot be read as a SentencePiece model") from error
+        except Exception:
+            # transformers tries other readers when SentencePiece fails, and reports only the last failure.
+            for path in folder.glob("*.model"):
+                _check_sentencepiece(path)
             raise
         if not hasattr(tokenizer, "backend_tokenizer"):
             raise ValueError("it has no fast tokenizer")
         if len(tokenizer) <= len(tokenizer.all_special_ids):  # what transformers builds when the files are missing
             raise ValueError("it has no tokenizer files")
         return PieceTokenizer(tokenizer.backend_tokenizer.to_str())
+
+
+def _check_sentencepiece(path: Path) -> None:
+    try:
+        sentencepiece.SentencePieceProcessor(model_file=str(path))
+    except (OSError, RuntimeError) as error:
+        raise ValueError(f"its {path.name} cannot be read as a SentencePiece model") from error
 
 
 @contextmanager
