@@ -6,8 +6,7 @@ The same corpora always give the same passages in the same order, so the teacher
 import json
 import lzma
 import re
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +14,8 @@ _CLOSES = re.compile(r"""[.,;:!?%)\]}…]+|''|”|n['’]t|['’](?:s|m|d|re|ve|
 _OPENS = re.compile(r"[(\[{$£€#@“‘]|``")
 _QUOTES = {"``": '"', "''": '"'}
 _PASSAGE_WORDS = 70  # most such passages fit in one of the teacher's windows, which overlap and so cost more
-_LONGEST_PARAGRAPH = 160
+_PARAGRAPH_WORDS = range(8, 200)
+_WHOLE_PARTS = 3  # of Wikipedia's eight; the others give only paragraphs with signs of rare labels
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
 # Signs of the labels that Wikipedia's openings seldom have: money, times, percentages, laws, events and the like.
 _RARE = re.compile(
@@ -56,7 +56,7 @@ def _columns(paths: Sequence[Path], joins_sentences: bool) -> Iterator[Passage]:
 
 
 def _commands(path: Path) -> Iterator[Passage]:
-    for line in islice(path.read_text(encoding="utf-8").splitlines(), 0, None, 3):
+    for line in path.read_text(encoding="utf-8").splitlines():
         yield Passage(json.loads(line)["text"].strip())
 
 
@@ -66,14 +66,17 @@ def paragraphs(path: Path) -> Iterator[str]:
             yield from filter(None, map(str.strip, json.loads(line)["text"].split("\n")))
 
 
-def _wikipedia(paths: Sequence[Path], is_wanted: Callable[[str], bool]) -> Iterator[Passage]:
-    texts = (text for path in paths for text in paragraphs(path))
-    return (Passage(text) for text in texts if 20 <= len(text.split()) <= _LONGEST_PARAGRAPH and is_wanted(text))
+def _wikipedia(paths: Sequence[Path], is_rare: bool) -> Iterator[Passage]:
+    texts = (text for path in paths for text in paragraphs(path) if text.count(" ") in _PARAGRAPH_WORDS)
+    return (Passage(text) for text in texts if bool(_RARE.search(text)) == is_rare)
 
 
-def _has_many_names(text: str) -> bool:
-    """Many names and more than one sentence: the first sentences of articles are all much alike."""
-    return len(_NAME.findall(text)) * 10 >= len(text.split()) and ". " in text and not _RARE.search(text)
+def with_many_names(corpora: Path) -> Iterator[Passage]:
+    """Yield paragraphs that are not among the teacher's. First sentences are all much alike, so each has more."""
+    paths = sorted(corpora.glob("wikipedia/part-*.jsonl.xz"))[_WHOLE_PARTS:]
+    for passage in _wikipedia(paths, is_rare=False):
+        if len(_NAME.findall(passage.text)) * 10 >= passage.text.count(" ") and ". " in passage.text:
+            yield passage
 
 
 def sources(corpora: Path) -> dict[str, Iterator[Passage]]:
@@ -87,6 +90,7 @@ def sources(corpora: Path) -> dict[str, Iterator[Passage]]:
         "wikigold": _columns([corpora / "wikigold/all.txt"], joins_sentences=True),
         "redocred": _columns([corpora / "redocred/all.txt"], joins_sentences=True),
         "fewnerd_inter": _columns(sorted(corpora.glob("fewnerd_inter/part_*.txt")), joins_sentences=False),
-        "wikipedia_rare": _wikipedia(wikipedia, lambda text: _RARE.search(text) is not None),
-        "wikipedia_names": _wikipedia(wikipedia, _has_many_names),
+        "bionlp13cg": _columns([corpora / "bionlp13cg/train.txt"], joins_sentences=True),
+        "wikipedia_rare": _wikipedia(wikipedia, is_rare=True),
+        "wikipedia": _wikipedia(wikipedia[:_WHOLE_PARTS], is_rare=False),
     }

@@ -7,7 +7,6 @@ import argparse
 import random
 import re
 from collections import defaultdict
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -37,22 +36,20 @@ NAMES = {
 GOLD = {"multiconer2_en/train.txt": 6000, "snips/train.jsonl": 2500, "bionlp13cg/train.txt": 3033}  # sentences
 PARTIAL = {"fewnerd_inter/part_a.txt": 2500, "fewnerd_inter/part_b.txt": 2500}
 TEACHER = {
-    "wikipedia_rare": 2400,
+    "wikipedia_rare": 4200,
     "redocred": 2200,
-    "wikipedia_names": 1800,
     "wikigold": 1000,
     "broad_twitter": 800,
     "wnut17": 500,
     "sec_filings": 300,
 }
-TEACHER_PASSAGES = 26_989  # the first 25 shards, so that more labels change nothing
 MEASURED = ("crossner_*/*.txt", "bc5cdr/*.txt", "genia_nested/*.jsonl", "tdmsci/*.txt", "conll2003/*.txt")
 _NAME_WITHIN = re.compile(r"(?:[Tt]he )?(.+?)(?:['’]s)?", re.DOTALL)  # OntoNotes takes these in, and users do not
 
 
 def teacher_sentences(corpora: Path) -> list[Document]:
     documents, chosen = defaultdict(list), []
-    for source, passage, labels in islice(labelled(corpora), TEACHER_PASSAGES):
+    for source, passage, labels in labelled(corpora):
         names = ((_NAME_WITHIN.fullmatch(passage.text, start, end), label) for start, end, label in labels)
         entities = [Entity(*name.span(1), name[1], NAMES[label]) for name, label in names if label in NAMES]
         documents[source].append(Document(passage.text, entities))

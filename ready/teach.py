@@ -1,9 +1,9 @@
 """Label passages with spaCy's `en_core_web_trf`, and store its labels without their text.
 
-    python -m ready.teach ../shared/corpora
+    python -m ready.teach ../shared/corpora [--device cuda --workers 16]
 
-A shard that exists is kept, so a stopped run goes on where it was. The teacher is not quantised: in int8 it was 1.5
-times as fast, but kept only 84% of its own entities.
+A shard that exists is kept, so a stopped run goes on where it was. The teacher's encoder runs in bfloat16. In int8 it
+kept only 84% of its own entities.
 """
 
 import argparse
@@ -11,80 +11,114 @@ import json
 import lzma
 import zlib
 from collections.abc import Iterator, Sequence
-from itertools import count
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+from itertools import islice
+from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 
 from ready.passages import Passage, sources
 
 SHARDS = Path(__file__).with_name("teacher")
-_SHARD_WORDS = 30_000
-_FIRST = ("wnut17", "broad_twitter", "sec_filings", "snips", "wikigold")  # small, and labelled whole
-_IN_TURN = ("wikipedia_rare", "redocred", "wikipedia_names", "wikipedia_rare", "fewnerd_inter")
+LABELS = (
+    *("PERSON", "NORP", "FAC", "ORG", "GPE", "LOC", "PRODUCT", "EVENT", "WORK_OF_ART", "LAW", "LANGUAGE"),
+    *("DATE", "TIME", "PERCENT", "MONEY", "QUANTITY", "ORDINAL", "CARDINAL"),
+)
+_SHARD_WORDS = 250_000
 
 Labels = list[tuple[int, int, str]]  # start, end and label, in characters
 
 
 def shards(corpora: Path) -> Iterator[tuple[Path, list[Passage]]]:
-    """Each shard's file and passages, the most useful first."""
-    passages = sources(corpora)
-    numbers = {name: count() for name in passages}
-
-    def take(name: str) -> Iterator[tuple[Path, list[Passage]]]:
-        taken, words = [], 0
-        while words < _SHARD_WORDS and (passage := next(passages[name], None)):
+    """Yield each shard's file and passages."""
+    for name, passages in sources(corpora).items():
+        taken, words, number = [], 0, 0
+        for passage in passages:
             taken.append(passage)
-            words += len(passage.text.split())
+            if (words := words + passage.text.count(" ") + 1) >= _SHARD_WORDS:
+                yield SHARDS / f"{name}-{number:02}.json.xz", taken
+                taken, words, number = [], 0, number + 1
         if taken:
-            yield SHARDS / f"{name}-{next(numbers[name]):02}.json.xz", taken
-
-    for name in _FIRST:
-        while shard := list(take(name)):
-            yield from shard
-    while turn := [shard for name in _IN_TURN for shard in take(name)]:
-        yield from turn
+            yield SHARDS / f"{name}-{number:02}.json.xz", taken
 
 
 def labelled(corpora: Path) -> Iterator[tuple[str, Passage, Labels]]:
-    """Every passage that the teacher has labelled, with its source."""
-    stored = set(SHARDS.glob("*.json.xz"))
+    """Yield every passage that the teacher has labelled, with its source."""
     for path, passages in shards(corpora):
-        if not stored:
-            return
-        if path in stored:
-            stored.remove(path)
-            shard = json.loads(lzma.decompress(path.read_bytes()))
-            if shard["checksum"] != _checksum(passages):
-                raise SystemExit(f"{path} was made from other text. Restore the corpora, or delete it.")
-            for passage, labels in zip(passages, shard["labels"], strict=True):
-                yield path.name.rpartition("-")[0], passage, [(at, at + size, label) for at, size, label in labels]
+        if not path.exists():
+            continue
+        shard = json.loads(lzma.decompress(path.read_bytes()))
+        if shard["checksum"] != _checksum([passage.text for passage in passages]):
+            raise SystemExit(f"{path} was made from other text. Restore the corpora, or delete it.")
+        source, rows = path.name.rpartition("-")[0], zip(shard["gaps"], shard["sizes"], shard["labels"], strict=True)
+        for passage, count in zip(passages, shard["counts"], strict=True):
+            labels, end = [], 0
+            for gap, size, label in islice(rows, count):
+                labels.append((end + gap, end := end + gap + size, LABELS[label]))
+            yield source, passage, labels
 
 
-def _checksum(passages: Sequence[Passage]) -> int:
-    return zlib.crc32("\n".join(passage.text for passage in passages).encode())
+def write_shard(path: Path, texts: Sequence[str], found: Sequence[Labels]) -> None:
+    """Store columns, and each entity's distance from the one before, since those compress best."""
+    shard: dict[str, Any] = {"checksum": _checksum(texts), "counts": list(map(len, found))}
+    shard["gaps"] = [own[i][0] - (own[i - 1][1] if i else 0) for own in found for i in range(len(own))]
+    shard["sizes"] = [end - start for own in found for start, end, _ in own]
+    shard["labels"] = [LABELS.index(label) for own in found for _, _, label in own]
+    partial = path.with_suffix(".partial")
+    partial.write_bytes(lzma.compress(json.dumps(shard, separators=(",", ":")).encode()))
+    partial.replace(path)
+
+
+def _checksum(texts: Sequence[str]) -> int:
+    return zlib.crc32("\n".join(texts).encode())
+
+
+@cache
+def load_teacher(device: str) -> Any:
+    """Load it with its encoder on a device. spaCy's own way to a GPU needs CuPy, and has no bfloat16."""
+    import spacy
+    import torch
+
+    teacher = spacy.load("en_core_web_trf", exclude=["tagger", "parser", "attribute_ruler", "lemmatizer"])
+    (shim,) = (shim for layer in teacher.get_pipe("transformer").model.walk() for shim in layer.shims)
+    encoder = shim._model.curated_encoder.to(device)
+
+    def forward(pieces: torch.Tensor) -> Any:
+        with torch.autocast(device, torch.bfloat16):
+            outputs = encoder(pieces.to(device))
+        outputs.all_outputs = [outputs.all_outputs[-1].float().cpu()]
+        return outputs
+
+    shim._model.forward = forward
+    return teacher
+
+
+def _label(path: Path, texts: Sequence[str], device: str) -> None:
+    distinct = sorted(set(texts), key=lambda text: (len(text), text))  # for less padding
+    documents = load_teacher(device).pipe(distinct, batch_size=16 if device == "cpu" else 128)
+    found = {
+        text: [(entity.start_char, entity.end_char, entity.label_) for entity in document.ents]
+        for text, document in zip(distinct, documents, strict=True)
+    }
+    write_shard(path, texts, [found[text] for text in texts])
+    print(f"{path.name}: {len(texts):,} passages", flush=True)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--shards", type=int, default=60, help=f"how many to have, of {_SHARD_WORDS:,} words each")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--workers", type=int, default=1)
     arguments = parser.parse_args()
-
-    import spacy
-
-    teacher = spacy.load("en_core_web_trf", exclude=["tagger", "parser", "attribute_ruler", "lemmatizer"])
-    for _, (path, passages) in zip(range(arguments.shards), shards(arguments.corpora), strict=False):
-        if path.exists():
-            continue
-        texts = sorted({passage.text for passage in passages}, key=lambda text: (len(text), text))  # for less padding
-        found = {
-            text: [(entity.start_char, len(entity.text), entity.label_) for entity in document.ents]
-            for text, document in zip(texts, teacher.pipe(texts, batch_size=16), strict=True)
-        }
-        shard = {"checksum": _checksum(passages), "labels": [found[passage.text] for passage in passages]}
-        partial = path.with_suffix(".partial")
-        partial.write_bytes(lzma.compress(json.dumps(shard, separators=(",", ":")).encode()))
-        partial.replace(path)
-        print(f"{path.name}: {len(passages):,} passages", flush=True)
+    with ProcessPoolExecutor(arguments.workers, get_context("spawn")) as pool:
+        jobs = [
+            pool.submit(_label, path, [passage.text for passage in passages], arguments.device)
+            for path, passages in shards(arguments.corpora)
+            if not path.exists()
+        ]
+        for job in jobs:
+            job.result()
 
 
 if __name__ == "__main__":

@@ -54,6 +54,7 @@ class EncoderKind:
 DEFAULT_ENCODER_KIND = "transformer"
 ENCODERS = {
     DEFAULT_ENCODER_KIND: EncoderKind("transformer:TransformerEncoder"),
+    "shaped": EncoderKind("transformer:ShapedEncoder", {"word_shape": False}, "featurisers:ShapedSubwords"),
     "cnn": EncoderKind(
         "cnn:ConvolutionalEncoder",
         {"batch_size": 32, "head_lr": 3e-3, "weight_decay": 0.05, "clip": 5.0, "word_shape": False},

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spansieve.options.spec import ModelSpec
+from spansieve.text.features.shape import shape_of
 from spansieve.text.pieces import PieceTokenizer
 
 Arrays = dict[str, NDArray[Any]]
@@ -23,6 +24,7 @@ Mask = NDArray[np.int64]  # (rows, pieces): not 0 where a batch has a piece
 Run = Callable[[Arrays], Arrays]  # a network, from the featuriser's arrays to its outputs
 Feeder = Callable[[Sequence[Any], Mask, Run], Arrays]
 
+SHAPE_STEP = 1 << 20  # more than any vocabulary has pieces
 CACHED_WORDS = 1 << 16
 NEW_VECTORS = "new_vectors"  # the name of a network's output
 _LONGEST_CACHED = 64  # characters; a longer word would seldom come again, and its text would stay in memory
@@ -40,6 +42,7 @@ _FACTORS = np.cumprod(np.full(_SHAPE_CHARACTERS, 0x9E3779B97F4A7C15, np.uint64))
 class Featuriser(ABC):
     first_input: ClassVar[str]  # the name of its array that has the shape of the mask
     outputs: ClassVar[tuple[str, ...]] = ()  # what its feeder takes back from the network, beside the scores
+    pieces_are_words: ClassVar[bool] = False
     prefix: Pieces = ()  # of every window
     suffix: Pieces = ()
 
@@ -94,6 +97,16 @@ class Subwords(Featuriser):
         return {"pieces": _padded(np.array(pieces, np.int64), mask)}
 
 
+class ShapedSubwords(Subwords):
+    """A piece's number also holds its word's shape, in multiples of `SHAPE_STEP`."""
+
+    def split(self, words: Sequence[str]) -> tuple[Pieces, Sequence[int]]:
+        by_word = self.tokenizer.split(words, self._unspaced_pieces)
+        steps = [SHAPE_STEP * shape_of(word) for word in words]
+        pieces = [piece + step for own, step in zip(by_word, steps, strict=True) for piece in own]
+        return tuple(pieces), [0, *accumulate(map(len, by_word))]
+
+
 class Spellings(Featuriser):
     """A piece is a whole word, whose vector the encoder makes from its spelling alone.
 
@@ -101,7 +114,7 @@ class Spellings(Featuriser):
     earlier batches, if any. `rows` gives each word's row, counting through `known` and then `codes`.
     """
 
-    first_input, outputs = "rows", (NEW_VECTORS,)
+    first_input, outputs, pieces_are_words = "rows", (NEW_VECTORS,), True
 
     def split(self, words: Sequence[str]) -> tuple[Pieces, Sequence[int]]:
         return tuple(words), range(len(words) + 1)
@@ -146,11 +159,9 @@ class WordCache:
             if len(self._stored[0]) + len(words) > CACHED_WORDS:
                 self._stored = self._empty()  # another thread may still be reading the old one
             row_of, vectors = self._stored
-            kept = [
-                i for i, word in enumerate(words[:CACHED_WORDS]) if len(word) <= _LONGEST_CACHED and word not in row_of
-            ]
-            vectors[len(row_of) : len(row_of) + len(kept)] = new[kept]
-            row_of.update(zip([words[index] for index in kept], count(len(row_of))))
+            kept = [len(word) <= _LONGEST_CACHED and word not in row_of for word in words[:CACHED_WORDS]]
+            vectors[len(row_of) : len(row_of) + sum(kept)] = new[: len(kept)][kept]
+            row_of.update(zip(compress(words, kept), count(len(row_of))))
 
     def _empty(self) -> tuple[dict[str, int], NDArray[np.float32]]:
         return {}, np.empty((CACHED_WORDS, self._size), np.float32)
@@ -185,21 +196,34 @@ def _subword_rows(subwords: Sequence[Sequence[int]]) -> NDArray[np.int64]:
 
 
 def _hashes(words: Sequence[str]) -> NDArray[np.int64]:
-    lower = [word.lower() for word in words]
-    heads, tails = _characters(lower), _characters([word[: -_SHAPE_CHARACTERS - 1 : -1] for word in lower])
-    shapes = _shapes(_characters(words))
-    parts = [shapes, shapes[:, :2], heads[:, :_PREFIX], *(tails[:, :size] for size in _SUFFIXES)]
+    lower = list(map(str.lower, words))
+    heads, tails = _characters(lower, _PREFIX), _characters(lower, max(_SUFFIXES), from_end=True)
+    shapes = _shapes(_characters(words, _SHAPE_CHARACTERS))
+    parts = [shapes, shapes[:, :2], heads, *(tails[:, :size] for size in _SUFFIXES)]
     sums = np.column_stack([part.astype(np.uint64) @ _FACTORS[: part.shape[1]] for part in parts])
     return np.asarray((sums >> np.uint64(40)) % np.uint64(BUCKETS), np.int64)
 
 
-def _characters(words: Sequence[str]) -> NDArray[np.uint32]:
-    """Return each word's first code points, padded with 0."""
-    return np.array(words, f"U{_SHAPE_CHARACTERS}").view(np.uint32).reshape(-1, _SHAPE_CHARACTERS)
+def _characters(words: Sequence[str], count: int, from_end: bool = False) -> NDArray[np.uint32]:
+    """Return some of each word's code points from one of its ends, padded with 0."""
+    codes = np.frombuffer("".join([*words, "\0"]).encode("utf-32-le", "surrogatepass"), np.uint32)
+    sizes, places = np.fromiter(map(len, words), np.int64, len(words))[:, None], np.arange(count)
+    ends = sizes.cumsum(0)
+    return codes[np.where(places < sizes, ends - 1 - places if from_end else ends - sizes + places, -1)]
 
 
 def _shapes(characters: NDArray[np.uint32]) -> NDArray[np.uint32]:
     """Turn letters and digits into their class, as in Xxxx-d. Other characters stay."""
-    each = characters.view("U1")
-    classes = [np.char.isupper(each), np.char.islower(each), np.char.isalpha(each), np.char.isdigit(each)]
-    return np.select(classes, [np.uint32(ord(mark)) for mark in "Xxad"], characters)
+    shapes = _ASCII_SHAPES[np.minimum(characters, 127)]
+    beyond = characters > 127
+    shapes[beyond] = list(map(_shape, characters[beyond].tolist()))
+    return shapes
+
+
+def _shape(code: int) -> int:
+    each = chr(code)
+    tests = each.isupper(), each.islower(), each.isalpha(), each.isdigit()
+    return ord("Xxad"[tests.index(True)]) if any(tests) else code
+
+
+_ASCII_SHAPES = np.array(list(map(_shape, range(128))), np.uint32)

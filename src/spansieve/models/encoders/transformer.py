@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
@@ -11,6 +11,7 @@ import sentencepiece
 import torch
 import transformers
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers.activations import GELUActivation
 
 from spansieve.core.errors import InputError, quote
@@ -18,6 +19,8 @@ from spansieve.models.encoders.base import Encoder
 from spansieve.storage.checkpoint import case_options, checkpoint_folder
 from spansieve.storage.hub import Source
 from spansieve.storage.integrity import IncompatibleError
+from spansieve.text.features.shape import WordShape
+from spansieve.text.featurisers import SHAPE_STEP
 from spansieve.text.pieces import PieceTokenizer
 
 _IS_VERSION_4 = transformers.__version__.startswith("4.")
@@ -99,7 +102,13 @@ class TransformerEncoder(Encoder):
 
     def _run(self, pieces: Tensor, mask: Tensor, **options: bool) -> Any:
         inputs = self._keeping_apart(mask) if self.packs else {"attention_mask": mask}
-        return self.model(input_ids=pieces, **inputs, **options)
+        # On a CPU, the fused attention's gradient in half precision takes as long as all the rest of an update.
+        is_slow = self.training and pieces.is_cpu and torch.is_autocast_enabled("cpu")
+        with sdpa_kernel(SDPBackend.MATH) if is_slow else nullcontext():
+            return self.model(**self._looked_up(pieces), **inputs, **options)
+
+    def _looked_up(self, pieces: Tensor) -> dict[str, Tensor]:
+        return {"input_ids": pieces}
 
     @property
     def piece_table(self) -> Tensor:
@@ -117,6 +126,18 @@ class TransformerEncoder(Encoder):
         together = mask[:, :, None] == mask[:, None, :]
         positions = together.long().tril(-1).sum(-1) * (mask > 0) + self._first_position
         return {"attention_mask": torch.where(together, 0.0, -torch.inf)[:, None], "position_ids": positions}
+
+
+class ShapedEncoder(TransformerEncoder):
+    """Adds a vector for the word's shape to each piece, so that an uncased encoder can learn to read capitals."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__(model)
+        self.shapes = nn.Parameter(torch.zeros(WordShape.size, self.piece_table.shape[1]))
+
+    def _looked_up(self, pieces: Tensor) -> dict[str, Tensor]:
+        shapes = nn.functional.embedding(pieces // SHAPE_STEP, self.shapes)
+        return {"inputs_embeds": self.model.get_input_embeddings()(pieces % SHAPE_STEP) + shapes}
 
 
 def _at_words(vectors: Tensor, firsts: Tensor) -> Tensor:
