@@ -20,7 +20,7 @@ def test_a_row_is_near_its_float_product_whatever_its_neighbours():
     graph = helper.make_graph([product], "graph", values[:1], values[1:], [numpy_helper.from_array(weights, "w")])
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=10)
     quantise_matmuls(model)
-    session = import_runtime("This test").InferenceSession(model.SerializeToString())
+    session = import_runtime().InferenceSession(model.SerializeToString())
     (together,), exact = session.run(None, {"x": rows}), rows @ weights
     assert (np.abs(together - exact).max(axis=-1) <= 0.05 * np.abs(exact).max(axis=-1)).all()
     assert not (together == exact).all()

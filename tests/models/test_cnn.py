@@ -10,6 +10,7 @@ import torch
 
 import spansieve
 from spansieve import InputError
+from spansieve.inference.decoders.base import named_scores
 from spansieve.models.heads import head_class
 from spansieve.text import featurisers
 from spansieve.text.featurisers import SUBWORDS, word_codes
@@ -93,7 +94,8 @@ def test_the_early_sieve_scores_what_it_keeps_as_the_full_head_does_and_drops_on
         torch.nn.init.normal_(parameter, std=0.5)
     sieved.load_state_dict(full.state_dict())
     words = torch.randn(3, 9, 16)
-    some, every = sieved(words), full(words)
+    some = named_scores({name: sieved(words)[name].detach().numpy() for name in sieved.decoded}, (3, 9), full.max_width)
+    some, every = {name: torch.from_numpy(array) for name, array in some.items()}, full(words)
     is_kept = some["local"][..., 1] > -1e3
     for name in full.decoded:
         assert torch.allclose(some[name][is_kept], every[name][is_kept], atol=1e-3)

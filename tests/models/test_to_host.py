@@ -4,7 +4,8 @@ import pytest
 import torch
 
 import spansieve
-from spansieve.models.network import candidate_scores
+from spansieve.inference.decoders.base import named_scores
+from spansieve.models.network import only_candidates
 
 
 @pytest.mark.parametrize("options", [{}, {"nested": True}, {"threshold": 0.01}, {"forbid": [(0, 2, "PER"), (3, 7)]}])
@@ -15,7 +16,12 @@ def test_the_candidates_alone_give_the_same_entities(trained, options):
 
     def sparse(batch, candidates_only):
         scores = dense(batch)
-        return candidate_scores({name: torch.tensor(a) for name, a in scores.items()}) if candidates_only else scores
+        if not candidates_only:
+            return scores
+        kept = only_candidates({name: torch.tensor(array) for name, array in scores.items()})
+        return named_scores(
+            {name: each.numpy() for name, each in kept.items()}, batch.firsts.shape, scores["local"].shape[2]
+        )
 
     network.scores = sparse
     assert model.predict(text, **options) == expected != []

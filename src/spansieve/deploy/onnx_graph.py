@@ -71,7 +71,7 @@ def write_graph(network: Network, path: Path) -> None:
 
 
 def quantise(source: Path, path: Path) -> None:
-    """Turn the encoder's weight matrices into int8. The heads and the embeddings stay float32."""
+    """Turn the encoder's weight matrices and embeddings into int8. The heads stay float32."""
     graph = onnx.load(source)
     quantise_matmuls(graph, spared=_head_nodes(graph.graph))
     onnx.save(graph, path, save_as_external_data=(source.parent / LARGE_WEIGHTS).exists(), location=LARGE_WEIGHTS)

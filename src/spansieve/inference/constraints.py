@@ -46,6 +46,10 @@ class Constraints:
     def __init__(self, query: Query, layout: Layout, labels: Sequence[str], decoder: Decoder) -> None:
         document = query.document
         self._layout, self._label_count, self._conflict = layout, len(labels) + 1, decoder.conflict
+        self.forced: list[Entity] = []
+        self._constrained: set[int] = set()
+        if not (query.forced or query.forbidden or layout.continuations):  # nearly always
+            return
         self.forced = self._forced(document, query.forced)
         # By word, so that each part of a long sentence looks only at its own.
         self._forced_at: dict[int, list[Range]] = defaultdict(list)

@@ -3,12 +3,13 @@
 import os
 from contextlib import nullcontext
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from spansieve.core.cores import usable_cores
-from spansieve.core.errors import InputError, import_extra, quote
-from spansieve.inference.decoders.base import Floats, NamedScores
+from spansieve.core.errors import InputError, quote
+from spansieve.inference.decoders.base import Floats, NamedScores, named_scores
 from spansieve.options.prediction import HardwareOptions
 from spansieve.storage.export_folder import FIRST_INPUT, GRAPH, LARGE_WEIGHTS, ExportedModel
 from spansieve.storage.integrity import reporting_damage
@@ -16,14 +17,14 @@ from spansieve.text.batches import Batch, Batching
 from spansieve.text.featurisers import Arrays, featuriser_of
 
 _BATCH_PIECES = 512  # its matrices are packed in advance, so small batches cost little, and they stay in the cache
-_LIGHT_BATCH_PIECES = 2048  # for an encoder so small that each batch's overhead counts
+_LIGHT_BATCH_PIECES = 1536  # for an encoder so small that each batch's overhead counts
 _SLOWER_FUSIONS = ["SkipLayerNormFusion"]  # on a CPU it takes several times as long as the two steps that it joins
 
 
-def import_runtime(purpose: str) -> Any:
+def import_runtime() -> Any:
     """Import ONNX Runtime with its usage reporting off. It reads the variable once, as it starts."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    return import_extra("onnxruntime", "onnx", purpose)
+    return import_module("onnxruntime")
 
 
 def _default_threads() -> int:
@@ -51,7 +52,7 @@ class OnnxBackend:
         self._session = self._open()
         self._inputs = [each.name for each in self._session.get_inputs()]
         self._outputs = [each.name for each in self._session.get_outputs()]
-        self._transitions = model.transitions
+        self._transitions, self._max_width = model.transitions, model.config.spec.max_width
         pieces = _LIGHT_BATCH_PIECES if model.config.spec.encoder.is_light else _BATCH_PIECES
         # Where batch neighbours would change a passage's scores, it gets none.
         self.batching = Batching(1 if model.depends_on_batch else pieces, model.packs)
@@ -61,7 +62,8 @@ class OnnxBackend:
         self._first_input = featuriser.first_input
 
     def scores(self, batch: Batch, candidates_only: bool = False) -> NamedScores:
-        return self._feeder(batch.pieces, batch.mask, partial(self._run, batch))
+        outputs = self._feeder(batch.pieces, batch.mask, partial(self._run, batch))
+        return named_scores(outputs, batch.firsts.shape, self._max_width)
 
     def _run(self, batch: Batch, arrays: Arrays) -> Arrays:
         arrays = arrays | {FIRST_INPUT: arrays[self._first_input]}
@@ -85,7 +87,7 @@ class OnnxBackend:
         self._session = self._open()
 
     def _open(self) -> Any:
-        runtime = import_runtime("An exported model")
+        runtime = import_runtime()
         settings = runtime.SessionOptions()
         settings.intra_op_num_threads = self._threads or _default_threads()
         settings.log_severity_level = 3

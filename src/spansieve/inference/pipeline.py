@@ -215,17 +215,19 @@ class Pipeline:
 
     def _entities(self, batch: ScoredBatch | LongSentence, spans: Spans) -> Iterator[tuple[Prediction, Entity, float]]:
         """Yield the spans of the wanted labels as entities with calibrated scores, each with its marginal."""
-        scores = self.config.calibration.apply(spans.marginals).tolist()
-        for (row, first, last, number), score, marginal in zip(
-            spans.cells.tolist(), scores, spans.marginals.tolist(), strict=True
+        labels, wanted = self.config.labels, self._options.labels
+        if wanted is not None:
+            spans = spans.only(np.array([False, *(label in wanted for label in labels)])[spans.cells[:, 3]])
+        scores, sentences = self.config.calibration.apply(spans.marginals).tolist(), batch.sentences
+        for row, first, last, number, score, marginal in zip(
+            *spans.cells.T.tolist(), scores, spans.marginals.tolist(), strict=True
         ):
-            label = self.config.labels[number - 1]
-            if self._is_wanted(label):
-                state, sentence = batch.sentences[row]
-                prediction = state.prediction
-                offset = prediction.layout.sentences[sentence][0]
-                start, end = prediction.layout.characters(offset + first, offset + last)
-                yield prediction, Entity(start, end, prediction.document.text[start:end], label, score), marginal
+            state, sentence = sentences[row]
+            prediction = state.prediction
+            offset, words = prediction.layout.sentences[sentence][0], prediction.layout.words
+            start, end = words.starts.item(offset + first), words.ends.item(offset + last - 1)
+            text = prediction.document.text[start:end]
+            yield prediction, Entity(start, end, text, labels[number - 1], score), marginal
 
 
 def _with_overrides(config: ModelConfig, options: PredictOptions) -> ModelConfig:

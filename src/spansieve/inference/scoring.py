@@ -8,9 +8,9 @@ import numpy as np
 
 from spansieve.core.document import Range
 from spansieve.core.errors import InputError, NotFiniteError
-from spansieve.inference.decoders.base import Floats, Integers, NamedScores, ScoredPassage
+from spansieve.inference.decoders.base import Floats, Integers, NamedScores, ScoredPassage, SievedScores
 from spansieve.storage.config import ModelConfig
-from spansieve.text.batches import Batch, Batching, group_by_length, make_batch
+from spansieve.text.batches import Batch, Batching, group_by_length, make_batch, word_batches
 from spansieve.text.windows import PASSAGE_WORDS, DocumentPieces
 
 BATCH_SCORES = 1 << 24  # a head holds about ten arrays of this size; only many labels and a great width reach it
@@ -54,10 +54,14 @@ def score_sentences(
     backend: Backend, sentences: Sequence[tuple[DocumentPieces, Range]], scores_a_word: int, candidates_only: bool
 ) -> Iterator[tuple[list[int], NamedScores, Integers]]:
     """Yield batches of sentences of one passage each, in any order: their indices, their scores and their lengths."""
-    passages = [pieces.passage(words, words) for pieces, words in sentences]
     batching = replace(backend.batching, pieces=min(backend.batching.pieces, BATCH_SCORES // scores_a_word))
-    for group in group_by_length(passages, batching):
-        batch = make_batch([passages[member] for member in group], batching.packs)
+    if sentences and sentences[0][0].are_bare_words:
+        batches = word_batches([own.pieces[first:last] for own, (first, last) in sentences], batching.pieces)
+    else:
+        passages = [pieces.passage(words, words) for pieces, words in sentences]
+        groups = group_by_length(passages, batching)
+        batches = ((group, make_batch([passages[member] for member in group], batching.packs)) for group in groups)
+    for group, batch in batches:
         yield group, _checked_scores(backend, batch, candidates_only), batch.lengths
 
 
@@ -86,7 +90,8 @@ def joined(passages: Iterable[ScoredPassage], length: int) -> NamedScores:
 def _checked_scores(backend: Backend, batch: Batch, candidates_only: bool) -> NamedScores:
     """Score a batch, refusing NaN: it would decode as "no entities", which looks like an answer."""
     scores = backend.scores(batch, candidates_only)
-    if not all(array.max() < np.inf for array in scores.values()):
+    given = scores.given if isinstance(scores, SievedScores) else scores
+    if not all(array.max(initial=0) < np.inf for array in given.values()):
         raise NotFiniteError(
             "The model's scores are NaN or infinite. Try --precision float32; if that fails, its weights are damaged."
         )

@@ -10,7 +10,7 @@ from spansieve.core.tagset import BIO_OR_IOB1
 from spansieve.inference.onnx_backend import OnnxBackend
 from spansieve.inference.pipeline import LoadedModel
 from spansieve.options.prediction import HardwareOptions
-from spansieve.storage import export_folder, model_folder
+from spansieve.storage import export_folder, model_folder, ready
 from spansieve.storage.checkpoint import checkpoint_folder
 from spansieve.storage.config import CONFIG
 from spansieve.storage.hub import Source
@@ -30,14 +30,17 @@ def load_model(source: Source, options: HardwareOptions) -> LoadedModel:
     if source.tags is not None:
         raise InputError(f"--model-tags is for other people's taggers, and {source.name} has its labels. Leave it out.")
     if is_export(source):
-        export = export_folder.read_export(source.folder(export_folder.FILES))
+        folder = source.folder(export_folder.FILES)
+        if ready.keeps_weights(folder) and (options.device not in (None, "cpu") or options.precision):
+            return load_trained(folder, options)[0]
+        export = export_folder.read_export(folder)
         return LoadedModel(export.config, export.tokenizer, OnnxBackend(export, options))
     return load_trained(source.folder(model_folder.FILES), options)[0]
 
 
 def load_trained(folder: Path, options: HardwareOptions) -> tuple[LoadedModel, "Network"]:
     """Open a model folder, and give its back end as the torch network that it is."""
-    stored = model_folder.read_model(folder)
+    stored = ready.read_weights(folder) if ready.keeps_weights(folder) else model_folder.read_model(folder)
     if model_folder.is_unfinished(folder):
         logger.warning(f"The model in {folder} is unfinished: its run is going on, or was stopped. --resume ends it.")
     import torch

@@ -3,15 +3,14 @@
 from collections.abc import Mapping
 from typing import Self
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from spansieve.inference.decoders.base import Floats, NamedScores
+from spansieve.inference.decoders.base import PLACES, Floats, NamedScores, named_scores
 from spansieve.models.encoders.base import Encoder
 from spansieve.models.hardware import Hardware
 from spansieve.models.heads import head_class
-from spansieve.models.heads.base import REJECTED, Head, Outputs
+from spansieve.models.heads.base import Head, Outputs
 from spansieve.storage.config import ModelConfig
 from spansieve.storage.tensors import Tensors
 from spansieve.text.batches import Batch, Batching, make_batch
@@ -59,7 +58,7 @@ class Network(nn.Module):
         self.features = nn.ModuleDict(
             {name: FeatureVectors(each.size, _vector_size(encoder, config)) for name, each in config.features.items()}
         )
-        self._is_wide = config.spec.wide_vectors
+        self._is_wide, self._max_width = config.spec.wide_vectors, config.spec.max_width
         self._cache: dict[Passage, Tensor] | None = None
         self._feeder: Feeder | None = None
         with hardware.out_of_memory(_FREE_MEMORY):
@@ -134,15 +133,17 @@ class Network(nn.Module):
             return self._to_host(scores, candidates_only) | self._to_host(for_featuriser)
 
         with torch.inference_mode(), self.hardware.out_of_memory(_FREE_MEMORY):
-            if self._cache is not None:
+            if self._cache is not None and batch.passages:
                 outputs = self(batch)
-                return self._to_host({name: outputs[name] for name in self.head.decoded}, candidates_only)
-            self._feeder = feed = self._feeder or self.featuriser.feeder(self.encoder.size)
-            return feed(batch.pieces, batch.mask, run)
+                arrays = self._to_host({name: outputs[name] for name in self.head.decoded}, candidates_only)
+            else:
+                self._feeder = feed = self._feeder or self.featuriser.feeder(self.encoder.size)
+                arrays = feed(batch.pieces, batch.mask, run)
+        return named_scores(arrays, batch.firsts.shape, self._max_width)
 
     def _to_host(self, outputs: Outputs, candidates_only: bool = False) -> Arrays:
-        if candidates_only and "local" in outputs and self.hardware.device.type != "cpu":
-            return candidate_scores(outputs)
+        if candidates_only and "local" in outputs and PLACES not in outputs and self.hardware.device.type != "cpu":
+            outputs = only_candidates(outputs)
         return {name: tensor.contiguous().cpu().numpy() for name, tensor in outputs.items()}
 
     def transitions(self) -> Floats:
@@ -164,14 +165,8 @@ def _wide_vectors(last: Tensor, middle: Tensor, firsts: Tensor) -> Tensor:
     return torch.cat([last, _CONTEXT_SCALE * torch.cat([middle, before, after], dim=-1)], dim=-1)
 
 
-def candidate_scores(outputs: Outputs) -> Arrays:
-    """Copy only the candidates' cells to the host. In the others, null simply wins."""
-    local = outputs["local"]
-    places = (~(local[..., 0] > local[..., 1:].amax(-1))).nonzero()  # written so that NaN is copied, and noticed
-    on_host = tuple(places.cpu().numpy().T)
-    scores = {}
-    for name, tensor in outputs.items():
-        scores[name] = array = np.full(tensor.shape, REJECTED, np.float32)
-        array[..., 0] = 0
-        array[on_host] = tensor[places.unbind(1)].cpu().numpy()
-    return scores
+def only_candidates(outputs: Outputs) -> Outputs:
+    """Keep the candidates' scores, so that no more is copied to the host. In the other spans, null simply wins."""
+    local = outputs["local"].flatten(0, 2)
+    places = (~(local[:, 0] > local[:, 1:].amax(-1))).nonzero()[:, 0]  # written so that NaN is copied, and noticed
+    return {name: tensor.flatten(0, 2)[places] for name, tensor in outputs.items()} | {PLACES: places}

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import regex
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy, normalize
+from torch.nn.functional import normalize, one_hot
 
 from spansieve.models.encoders.base import Encoder
 from spansieve.text.pieces import PieceTokenizer
 
 _NAME_WORD = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{L}--\p{Lu}]+|\p{N}+", regex.V1)
 _SHRINKAGE = 2.0  # of the covariance towards a sphere, in units of its mean variance
-_FOLDS = 5
+_FOLDS, _STEPS, _RATE = 5, 150, 0.05
 _SMOOTHING = 0.05  # keeps the scores finite where the mentions separate perfectly
 
 
@@ -70,15 +71,16 @@ def _mean_directions(mentions: Tensor, types: Tensor, count: int) -> Tensor:
 def _strengths(votes: Tensor, types: Tensor) -> Tensor:
     """Non-negative factors for the votes, (mentions, types, votes), under which the types are likeliest."""
     scales = (votes - votes.mean(1, keepdim=True)).square().mean((0, 1)).sqrt().clamp(min=1e-3)
-    strengths = torch.zeros(votes.shape[-1], requires_grad=True)
-    optimiser = torch.optim.Adam([strengths], lr=0.05)
-    with torch.enable_grad():
-        for _ in range(150):
-            optimiser.zero_grad()
-            cross_entropy(votes / scales @ strengths, types, label_smoothing=_SMOOTHING).backward()
-            optimiser.step()
-            strengths.data.clamp_(min=0)
-    return strengths.detach() / scales
+    scaled, count = (votes / scales).permute(2, 1, 0).contiguous().numpy(), votes.shape[1]
+    wanted = (one_hot(types, count).T * (1 - _SMOOTHING) + _SMOOTHING / count).numpy()
+    strengths, first, second = np.zeros((3, len(scales)), np.float32)
+    for step in range(1, _STEPS + 1):  # Adam, in NumPy: on three numbers, torch's own takes ten times as long
+        shares = np.exp((scores := np.tensordot(strengths, scaled, 1)) - scores.max(0))
+        gradient = np.tensordot(scaled, shares / shares.sum(0) - wanted) / len(types)
+        first, second = 0.9 * first + 0.1 * gradient, 0.999 * second + 0.001 * gradient**2
+        change = first / (1 - 0.9**step) / (np.sqrt(second / (1 - 0.999**step)) + 1e-8)
+        strengths = np.maximum(strengths - _RATE * change, 0)
+    return torch.from_numpy(strengths) / scales
 
 
 def centred(names: Tensor, centre: Tensor) -> Tensor:

@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spansieve.structures import _arrays
-from spansieve.structures._arrays import Flags, Ints
-from spansieve.structures._compile import kernel
+from spansieve.structures._arrays import Flags
 
 
 def take_in_order(spans: ArrayLike, may_nest: bool) -> Flags:
@@ -13,29 +12,26 @@ def take_in_order(spans: ArrayLike, may_nest: bool) -> Flags:
     places = _arrays.span_list(spans)
     if not len(places):
         return np.zeros(0, np.bool_)
-    places = places - places.min()
-    return _take(places, int(places.max()), may_nest)
+    # Only the order of the edges counts, so a wide span costs no more than the edges within it.
+    edges = np.unique(places, return_inverse=True)[1].reshape(-1, 2)
+    return np.array((_nested if may_nest else _flat)(edges.tolist(), int(edges.max())), np.bool_)
 
 
-@kernel
-def _take(spans: Ints, highest: int, may_nest: bool) -> Flags:
-    taken, covered = np.zeros(len(spans), np.bool_), np.zeros(highest, np.bool_)
-    # Among the taken spans: the furthest end of those from each place, and the earliest start of those up to it.
-    furthest, earliest = np.zeros(highest + 1, np.int64), np.zeros(highest + 1, np.int64)
-    for place in range(highest + 1):
-        furthest[place] = earliest[place] = place
-    for span in range(len(spans)):
-        start, end = spans[span, 0], spans[span, 1]
-        fits, place = True, start
-        while fits and place < end:
-            if may_nest:
-                fits = place == start or (furthest[place] <= end and earliest[place] >= start)
-            else:
-                fits = not covered[place]
-            place += 1
+def _flat(spans: list[list[int]], highest: int) -> list[bool]:
+    taken, covered = [], bytearray(highest)
+    for start, end in spans:
+        taken.append(fits := covered.find(1, start, end) < 0)
         if fits:
-            taken[span] = True
+            covered[start:end] = b"\1" * (end - start)
+    return taken
+
+
+def _nested(spans: list[list[int]], highest: int) -> list[bool]:
+    # Among the taken spans: the furthest end of those from each place, and the earliest start of those up to it.
+    taken, furthest, earliest = [], list(range(highest + 1)), list(range(highest + 1))
+    for start, end in spans:
+        inside = slice(start + 1, end)
+        taken.append(fits := max(furthest[inside], default=end) <= end and min(earliest[inside], default=end) >= start)
+        if fits:
             furthest[start], earliest[end] = max(furthest[start], end), min(earliest[end], start)
-            for place in range(start, end):
-                covered[place] = True
     return taken

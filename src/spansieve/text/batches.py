@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from spansieve.text.windows import Passage
 
 _MOST_PADDING = 128  # pieces of padding that cost about as much as starting another batch
+_MOST_WORDS_OF_PADDING = 256  # the same, for an encoder whose pieces are words
 _ATTENTION_DOUBLES_AT = 1000  # about the width of row at which attention costs as much as the rest of an encoder
 
 
@@ -52,6 +53,26 @@ def make_batch(passages: Sequence[Passage], packs: bool = False) -> Batch:
     for column in range(len(passages[0].features)):
         features[is_word, column] = _joined([passage.features[column] for passage in passages])
     return Batch(passages, pieces, mask, firsts, features, lengths)
+
+
+def word_batches(sentences: Sequence[Sequence[str]], most: int) -> Iterator[tuple[list[int], Batch]]:
+    """Yield batches with their sentences' indices, for an encoder whose pieces are the words of one sentence.
+
+    They need no passages, which would cost about as much as such an encoder does.
+    """
+    sizes = np.fromiter(map(len, sentences), np.int64, len(sentences))
+    order = sizes.argsort(kind="stable")
+    sizes, first = sizes[order], 0
+    while first < len(order):
+        ahead = sizes[first : first + most]
+        padded = ahead * np.arange(1, len(ahead) + 1)
+        count = int(((padded <= most) & (padded - ahead.cumsum() <= _MOST_WORDS_OF_PADDING)).sum()) or 1
+        lengths, members = ahead[:count], order[first : first + count].tolist()
+        mask = (np.arange(lengths[-1]) < lengths[:, None]).astype(np.int64)
+        words = list(chain.from_iterable(map(sentences.__getitem__, members)))
+        firsts = np.arange(mask.size).reshape(mask.shape) * mask
+        yield members, Batch((), words, mask, firsts, np.zeros((*mask.shape, 0), np.int64), lengths)
+        first += count
 
 
 def _joined(parts: Sequence[Sequence[int]]) -> NDArray[np.int64]:

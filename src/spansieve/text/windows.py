@@ -60,12 +60,15 @@ class DocumentPieces:
             tuple(each.values(text, layout.words) if each.reads_original else each.values(shown, ranges))
             for each in features
         ]
-        self._pieces, self._offsets = featuriser.split(ranges.texts(shown))
+        self.pieces, self._offsets = featuriser.split(ranges.texts(shown))
         self._prefix, self._suffix = featuriser.prefix, featuriser.suffix
         self._room = window - len(self._prefix) - len(self._suffix)
         self._context = context
         self._blocks = _blocks(layout.sentences, self._offsets, min(block, self._room - 2 * context)) if block else {}
         self._block_pieces: dict[Range, Pieces] = {}
+        # Whether a sentence's input is its words and nothing else.
+        is_alone = not (self._features or context or block) and self._room >= PASSAGE_WORDS
+        self.are_bare_words = is_alone and featuriser.pieces_are_words
 
     @classmethod
     def for_model(
@@ -83,14 +86,14 @@ class DocumentPieces:
         if not self._context and words == block and high - low <= room:  # nearly always
             shift = len(self._prefix) - low
             window = Window(
-                self._prefix + self._pieces[low:high] + self._suffix, _shifted(offsets[words[0] : words[1]], shift)
+                self._prefix + self.pieces[low:high] + self._suffix, _shifted(offsets[words[0] : words[1]], shift)
             )
             return Passage(words[1] - words[0], features, (window,))
         low = offsets[bisect_left(offsets, low - self._context)]
         high = offsets[bisect_right(offsets, high + self._context) - 1]
         if block != sentence:
             if block not in self._block_pieces:
-                self._block_pieces[block] = self._prefix + self._pieces[low:high] + self._suffix
+                self._block_pieces[block] = self._prefix + self.pieces[low:high] + self._suffix
             firsts = _shifted(offsets[words[0] : words[1]], len(self._prefix) - low)
             return Passage(words[1] - words[0], features, (Window(self._block_pieces[block], firsts),))
         margin = min(_MARGIN, room // 4)
@@ -101,7 +104,7 @@ class DocumentPieces:
             end = min(high, start + room)
             following = bisect_left(offsets, end if end == high else end - margin, word + 1, last)
             firsts = _shifted(offsets[word:following], len(self._prefix) - start)
-            windows.append(Window(self._prefix + self._pieces[start:end] + self._suffix, firsts))
+            windows.append(Window(self._prefix + self.pieces[start:end] + self._suffix, firsts))
             word = following
         return Passage(last - words[0], features, tuple(windows))
 

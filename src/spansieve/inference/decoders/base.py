@@ -1,7 +1,7 @@
 """What every decoder takes and gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,54 @@ Integers = NDArray[np.int64]
 NamedScores = Mapping[str, Floats]
 # For a width limit, which labelled spans of one sentence may be entities: (words, width, labels). Null is always true.
 Permitted = Callable[[int], NDArray[np.bool_]]
+
+PLACES = "places"  # the output that says which spans a network has scored, if not all
+REJECTED = -1e4  # the score of a label that is ruled out, beside 0 for null
+
+
+class SievedScores(NamedScores):
+    """Span scores that a network gave for some spans only. The others are null for certain.
+
+    As a mapping it gives whole arrays like any other scores, which it makes when they are asked for.
+    """
+
+    def __init__(self, shape: tuple[int, ...], places: Integers, given: NamedScores) -> None:
+        """`places` are rising indices into a flattened (sentences, words, width), and `given` is (places, labels)."""
+        self.shape, self.places, self.given = shape, places, given
+        self._whole: dict[str, Floats] = {}
+
+    def __getitem__(self, name: str) -> Floats:
+        if name not in self._whole:
+            whole = np.full((np.prod(self.shape), self.given[name].shape[1]), REJECTED, np.float32)
+            whole[:, 0] = 0
+            whole[self.places] = self.given[name]
+            self._whole[name] = whole.reshape(*self.shape, -1)
+        return self._whole[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.given)
+
+    def __len__(self) -> int:
+        return len(self.given)
+
+    def cells(self, which: Integers, labels: Integers) -> Integers:
+        rows, starts, widths = np.unravel_index(self.places[which], self.shape)
+        return np.column_stack([rows, starts, starts + widths + 1, labels])
+
+
+def named_scores(outputs: NamedScores, sentences_and_words: tuple[int, ...], max_width: int) -> NamedScores:
+    """Wrap a network's outputs, if they are those of a sieve."""
+    if PLACES not in outputs:
+        return outputs
+    given = {name: array for name, array in outputs.items() if name != PLACES}
+    return SievedScores((*sentences_and_words, max_width), np.asarray(outputs[PLACES], np.int64), given)
+
+
+def scores_at(scores: NamedScores, name: str, cells: Integers) -> Floats:
+    """Return all the labels' scores for some spans that the network has scored: (spans, labels)."""
+    if isinstance(scores, SievedScores):
+        return scores.given[name][scores.places.searchsorted(np.ravel_multi_index(index_of(cells)[:3], scores.shape))]
+    return scores[name][index_of(cells)[:3]]
 
 
 class Spans(NamedTuple):
@@ -67,6 +115,11 @@ class Decoder(ABC):
 
     def biased(self, scores: NamedScores, bias: Floats) -> NamedScores:
         """Add each word's `bias` for a label, (sentences, words, labels), to the scores of the spans over it."""
+        if isinstance(scores, SievedScores):
+            rows, starts, widths = np.unravel_index(scores.places, scores.shape)
+            before = bias.cumsum(axis=1, dtype=np.float64)
+            added = (before[rows, starts + widths] - before[rows, starts] + bias[rows, starts]).astype(bias.dtype)
+            return SievedScores(scores.shape, scores.places, {name: own + added for name, own in scores.given.items()})
         words, width = next(iter(scores.values())).shape[1:3]
         along = np.zeros((*bias.shape[:2], width, bias.shape[2]), bias.dtype)
         sums = along[:, :, 0] = bias
@@ -133,4 +186,4 @@ def softmax(scores: Floats) -> Floats:
 
 def only_length(scores: NamedScores) -> Integers:
     """Return the lengths of a batch of one sentence."""
-    return np.array([next(iter(scores.values())).shape[1]])
+    return np.array([(scores if isinstance(scores, SievedScores) else next(iter(scores.values()))).shape[1]])

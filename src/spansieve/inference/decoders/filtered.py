@@ -30,7 +30,7 @@ class FilteredDecoder(SpanDecoder):
         return True
 
     def _weights(self, scores: NamedScores, cells: Integers) -> Floats:
-        return scores["global"][base.index_of(cells)]
+        return base.scores_at(scores, "global", cells)[np.arange(len(cells)), cells[:, 3]]
 
     def _choose(self, candidates: Candidates, likely: Spans | None, floor: float | None) -> Decoded:
         offsets, (cells, probabilities), weights = candidates

@@ -60,11 +60,23 @@ class _Block(nn.Module):
 
     def forward(self, words: Tensor, is_word: Tensor) -> Tensor:
         own, step = self.norm(words) * is_word, self.dilation
-        if self.training:
-            own = _dropped(own, _BLOCK_DROPOUT, (len(own), 1, own.shape[2]))
+        own = _dropped(own, _BLOCK_DROPOUT, (len(own), 1, own.shape[2]))
         padded = pad(own, (0, 0, step, step))
         change: Tensor = self.mix(torch.cat([padded[:, : -2 * step], own, padded[:, 2 * step :]], dim=2)).relu()
         return words + change
+
+    def at(self, words: Tensor, neighbours: Tensor) -> Tensor:
+        """Do the same without dropout, on the rows of a matrix. One look-up moves far less than `forward` does."""
+        rows = embedding(neighbours, pad(self.norm(words), (0, 0, 1, 0)))
+        change: Tensor = self.mix(rows.flatten(1)).relu()
+        return words + change
+
+
+def _neighbours(mask: Tensor, step: int) -> Tensor:
+    """(places, 3): each place in the mask with those a step before and after it, from 1; or 0 where no word is."""
+    numbers = (mask > 0) * torch.arange(1, mask.numel() + 1, device=mask.device).view(mask.shape)
+    padded = pad(numbers, (step, step))
+    return torch.stack([padded[:, : -2 * step], numbers, padded[:, 2 * step :]], dim=2).flatten(0, 1)
 
 
 class ConvolutionalEncoder(Encoder):
@@ -98,10 +110,15 @@ class ConvolutionalEncoder(Encoder):
     def encode(self, arrays: Mapping[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
         new = self.words(arrays["codes"]).float()
         words = embedding(arrays["rows"], torch.cat([arrays["known"], new]) if "known" in arrays else new)
-        is_word = (arrays["mask"] > 0)[..., None].float()
-        for block in self.blocks:
-            words = block(words, is_word)
-        return embedding(arrays["firsts"], self.norm(words).flatten(0, 1)), {NEW_VECTORS: new}
+        if self.training:
+            for block in self.blocks:
+                words = block(words, (arrays["mask"] > 0)[..., None].float())
+        else:
+            words, steps = words.flatten(0, 1), self.configuration["dilations"]
+            neighbours = {step: _neighbours(arrays["mask"], step) for step in set(steps)}
+            for block, step in zip(self.blocks, steps, strict=True):
+                words = block.at(words, neighbours[step])  # type: ignore[operator]
+        return embedding(arrays["firsts"], self.norm(words).flatten(0, -2)), {NEW_VECTORS: new}
 
 
 def _reduced(table: Tensor) -> Tensor:

@@ -10,7 +10,6 @@ from spansieve.options.training import Recipe
 from spansieve.storage.config import ModelConfig
 
 Outputs = dict[str, Tensor]
-REJECTED = -1e4  # the score of a label that is ruled out, beside 0 for null
 
 
 class Head(nn.Module):

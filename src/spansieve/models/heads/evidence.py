@@ -34,12 +34,16 @@ class WordEvidence(nn.Module):
     """
 
     _roles: Tensor
+    _by_role: Tensor
 
     def __init__(self, size: int, labels: int, max_width: int, nested: bool) -> None:
         super().__init__()
         self.tags, self.max_width = TagSet("BIOES", labels), max_width
         self.layers = nn.ModuleList(nn.Linear(size, self.tags.size) for _ in range(2 if nested else 1))
-        self.register_buffer("_roles", torch.eye(4).repeat(labels, 1), persistent=False)  # adds up each of B, I, E, S
+        # Products with these pick out tags far more quickly than a runtime's strided look-ups do.
+        by_role = torch.eye(self.tags.size)[:, 1:].unflatten(1, (-1, 4)).mT
+        self.register_buffer("_roles", by_role.sum(2), persistent=False)  # adds up each of B, I, E and S
+        self.register_buffer("_by_role", by_role.flatten(1), persistent=False)  # puts every B first, then every I…
 
     def forward(self, words: Tensor) -> tuple[Tensor, Tensor]:
         """Log-probabilities of the tags (B, N, layers, tags) and of the spans' labels (B, N, K, C)."""
@@ -64,20 +68,20 @@ class WordEvidence(nn.Module):
 
     def open_spans(self, tags: Tensor, least: float) -> Tensor:
         """(B, N, K): the spans that may have this probability, by a bound on the sum over their labels."""
-        roles = tags[:, :, 0, 1:].clamp(min=-30).exp() @ self._roles
-        return self._along_spans(nn.functional.pad(roles.log(), (1, 0)))[..., 0] >= math.log(least)
+        roles = (tags[:, :, 0].clamp(min=-30).exp() @ self._roles).log()
+        begin, inside, end, single = roles.permute(2, 0, 1)
+        sums = inside.cumsum(1)
+        closing = nn.functional.pad(end + sums - inside, (0, self.max_width))[:, 1:].unfold(1, self.max_width, 1)
+        bounds = torch.cat([single[..., None], ((begin - sums)[..., None] + closing)[..., :-1]], dim=2)
+        return ~(bounds < math.log(least))  # written so that NaN is scored, and noticed
 
     def at(self, tags: Tensor, firsts: Tensor, lasts: Tensor) -> Tensor:
         """(S, C): what `forward` gives for some spans, from the places of their outer words among all B · N."""
-        first, last, sums_to_first, sums_to_last = (
-            values.flatten(0, 1).index_select(0, places)[:, 1:].unflatten(-1, (-1, 4))
-            for values in (tags[:, :, 0], tags[:, :, 0].cumsum(1))
-            for places in (firsts, lasts)
-        )
-        insides = sums_to_last[..., 1] - sums_to_first[..., 1] - last[..., 1]
-        return _with_null(
-            torch.where((firsts == lasts)[:, None], first[..., 3], first[..., 0] + insides + last[..., 2])
-        )
+        begin, inside, end, single = (tags[:, :, 0] @ self._by_role).chunk(4, dim=2)
+        sums = inside.cumsum(1)
+        opening, closing, single = (each.flatten(0, 1) for each in (begin - sums, end + sums - inside, single))
+        wide = opening.index_select(0, firsts) + closing.index_select(0, lasts)
+        return _with_null(torch.where((firsts == lasts)[:, None], single.index_select(0, firsts), wide))
 
     def _along_spans(self, tags: Tensor) -> Tensor:
         """Sum S, or B I… E, along each span."""

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from spansieve.models.heads.base import REJECTED, Head, Outputs
+from spansieve.inference.decoders.base import PLACES
+from spansieve.models.heads.base import Head, Outputs
 from spansieve.models.heads.evidence import BoundaryEvidence, WordEvidence
 from spansieve.models.spans import representation_class
 from spansieve.models.spans.endpoints import Endpoints
@@ -19,6 +20,7 @@ class SpanHead(Head):
         super().__init__(size, config)
         self.spec = spec = config.spec
         self._scores_per_label = scores_per_label
+        self.decoded += (PLACES,) if spec.sieve else ()
         self.max_width, self.label_count = spec.max_width, len(config.labels) + 1
         hidden, outputs = spec.hidden_size, self.label_count * scores_per_label
         self.spans = representation_class(spec.span)(size, self.max_width, hidden or outputs, rectify=not hidden)
@@ -47,7 +49,8 @@ class SpanHead(Head):
     def _sieved(self, words: Tensor) -> Outputs:
         """Score only the spans that the word evidence leaves open. Beside a small encoder, all would cost more.
 
-        In training the others keep their evidence, so that gold which was passed over is still learnt.
+        In training the others keep their evidence, so that gold which was passed over is still learnt. Otherwise the
+        outputs are the open spans' alone.
         """
         assert self.evidence is not None
         assert isinstance(self.spans, Endpoints)
@@ -59,17 +62,10 @@ class SpanHead(Head):
         firsts = cells // self.max_width
         lasts = firsts + cells % self.max_width
         scores = self._scores(self.spans.at(words, firsts, lasts))
-
-        def spread(values: Tensor, others: Tensor) -> Tensor:
-            """`values` at the open spans, among all (B, N, K)."""
-            every = others.expand(is_open.numel(), *values.shape[1:])
-            return every.index_put((cells,), values).view(*is_open.shape, *values.shape[1:])
-
-        if evidence is not None:
-            return self.name_scores(spread(scores, scores.new_zeros(())), evidence) | {"evidence": tags}
-        rejected = REJECTED * (torch.arange(self.label_count, device=device) > 0)
-        outputs = self.name_scores(scores, self.evidence.at(tags, firsts, lasts))
-        return {name: spread(values, rejected) for name, values in outputs.items()} | {"evidence": tags}
+        if evidence is None:
+            return self.name_scores(scores, self.evidence.at(tags, firsts, lasts)) | {PLACES: cells, "evidence": tags}
+        every = scores.new_zeros(is_open.numel(), *scores.shape[1:]).index_put((cells,), scores)
+        return self.name_scores(every.view(*is_open.shape, *scores.shape[1:]), evidence) | {"evidence": tags}
 
     def loss(self, outputs: Outputs, annotations: Sequence[Annotation], lengths: Tensor, recipe: Recipe) -> Tensor:
         targets = span_targets(annotations, self.max_width, self.transitions.device)
