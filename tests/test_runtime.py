@@ -15,7 +15,7 @@ def test_it_has_the_same_version_commands_and_ranges():
     assert all(SMALL[key] == WHOLE[key] for key in ("version", "requires-python", "scripts", "entry-points"))
     extras = WHOLE["optional-dependencies"]
     expected = {each for each in WHOLE["dependencies"] if not each.startswith(ONLY_FOR_TRAINING)}
-    assert set(SMALL["dependencies"]) == expected | {each for each in extras["onnx"] if each.startswith("onnxruntime")}
+    assert set(SMALL["dependencies"]) == expected
     assert all(SMALL["optional-dependencies"][name] == extras[name] for name in ("serve", "tables"))
 
 

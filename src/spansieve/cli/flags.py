@@ -12,7 +12,7 @@ from spansieve.options.reading import WRITTEN_FORMATS
 
 Command = Callable[..., None]
 ModelArgument = Annotated[
-    str, typer.Argument(help="A model, an export or a Hugging Face tagger: its folder, or its name on the Hub.")
+    str, typer.Argument(help="en or en-fast; or a model, an export or a Hugging Face tagger, by folder or Hub name.")
 ]
 RevisionFlag = Annotated[str | None, typer.Option(help="A branch, tag or commit of a model on the Hub.")]
 ToFlag = Annotated[

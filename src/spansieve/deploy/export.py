@@ -3,6 +3,7 @@
 import logging
 import re
 import shutil
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any, Unpack
@@ -22,7 +23,7 @@ from spansieve.options.reading import ReadOptions
 from spansieve.storage import export_folder, model_folder
 from spansieve.storage.cards import export_card
 from spansieve.storage.hub import ModelTags, Source, name_of
-from spansieve.storage.sources import is_export, model_files
+from spansieve.storage.sources import is_only_a_graph, model_files
 from spansieve.training.progress import Progress
 
 logger = logging.getLogger(__name__)
@@ -62,20 +63,20 @@ def export(
     _check_out(out, chosen.overwrite)
     written = [out / name for name in export_folder.FILES]
     check_output(out, [dev], also=written)
-    if is_export(source):
+    if is_only_a_graph(source):
         raise InputError(f"{source.name} is an export already. Give the model that it was made from.")
     documents = [] if dev is None else list(read(dev, **read_options))
     if dev is not None and not documents:
         raise InputError("--dev has no documents. Give some text, labelled or not, or leave it out.")
     if "tolerance" in options and not (chosen.int8 and any(document.entities for document in documents)):
         raise InputError("--tolerance limits what --int8 loses on a labelled --dev. Give both, or leave it out.")
-    import_runtime("Exporting")
+    import_runtime()
     for module in ("onnx", "onnxscript"):
         import_extra(module, "onnx", "Exporting")
     check_output(out, model_files(source), also=written)
     progress, hardware = Progress(chosen.quiet), HardwareOptions(device="cpu", threads=chosen.threads)
     progress.say(f"Loading {source.name}.")
-    original = load_model(source, hardware)
+    original = load_model(source, replace(hardware, precision="float32"))
     expected = expected_of_int8(original, documents) if chosen.int8 else []
     out.resolve().parent.mkdir(parents=True, exist_ok=True)
     with scratch_beside(out.resolve()) as work:

@@ -15,7 +15,9 @@ MASK_THRESHOLD = 0.05
 @dataclass(frozen=True, kw_only=True)
 class MaskOptions(Options):
     labels: tuple[str, ...] | None = option(
-        None, "Mask only these labels, separated by commas, and what --rules match. Default: all, and all identifiers."
+        None,
+        "Mask only these labels, separated by commas, and what --rules match. "
+        "Default: all, and all identifiers; but not the dates and numbers of en and en-fast.",
     )
     identifiers: bool = option(True, "Mask e-mail addresses, phones, cards, codes, addresses and the like.")
     style: str | None = option(

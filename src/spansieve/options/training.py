@@ -34,7 +34,7 @@ class Recipe(Options):
         "Text that is not English gets a multilingual default.",
     )
     probe: bool = option(False, "Fit only linear layers on the frozen encoder: seconds, and a few points less.")
-    init: str | None = option(None, "Continue from this spansieve model. The data may add new labels.")
+    init: str | None = option(None, "Continue from this spansieve model, such as en. The data may add new labels.")
     starter: str = option(
         "auto", "What the encoder has learnt of entities beforehand: a folder from `pretrain`, none, or auto."
     )

@@ -1,9 +1,13 @@
 """Telling ordinary words from names."""
 
 from functools import lru_cache
+from pathlib import Path
 
 from spansieve.text.casing import commonest_case
 from spansieve.text.pieces import PieceTokenizer
+
+# Ordinary English words, each in the case that it mostly has. `python -m ready.words` makes the file.
+WORD_LIST = Path(__file__).with_name("words.txt")
 
 FUNCTION_WORDS = frozenset(
     """a about after all also am an and any are as at be because been before being between both but by can could did do
@@ -24,7 +28,7 @@ PARTICLES = frozenset(
     ten ter u upon van von y""".split()  # noqa: SIM905
 )
 
-# Ordinary words that are also names, or parts of the names of firms and places. A cased vocabulary knows more.
+# Ordinary words that are also names, or parts of the names of firms and places. A vocabulary knows more.
 AMBIGUOUS = frozenset(
     """abbey amber angel april archer art august autumn baker ball bank banks barber bass bay beach bear bell berry
     best bill bird bishop black blue bond book booth boss bridge bright brook brooks brown buck bull bush butler
@@ -46,18 +50,21 @@ AMBIGUOUS = frozenset(
 
 
 class Vocabulary:
-    """Judges words in lower case, by the lists above and by a cased vocabulary. An uncased one adds nothing."""
+    """Judges words in lower case, by the lists above and a cased vocabulary; or for an uncased one, the word list."""
 
     def __init__(self, tokenizer: PieceTokenizer) -> None:
         self._tokenizer = tokenizer
+        self._listed = frozenset(() if tokenizer.is_cased else WORD_LIST.read_text(encoding="ascii").split())
         self.is_common = lru_cache(maxsize=1 << 16)(self._is_common)
 
     def _is_common(self, word: str) -> bool:
         """Tell whether it is more often an ordinary word than a name, as `hope` is."""
-        if word in FUNCTION_WORDS or word in AMBIGUOUS:
+        if word in FUNCTION_WORDS or word in AMBIGUOUS or word in self._listed:
             return True
         return self._tokenizer.is_cased and commonest_case(word, self._tokenizer, 1) == word
 
     def is_word(self, word: str) -> bool:
         """Tell whether it is an ordinary word at all, as `orchestra` is, though it mostly has a capital."""
-        return self.is_common(word) or (self._tokenizer.is_cased and len(self._tokenizer.split([word])[0]) == 1)
+        if self.is_common(word) or word.title() in self._listed:
+            return True
+        return self._tokenizer.is_cased and len(self._tokenizer.split([word])[0]) == 1

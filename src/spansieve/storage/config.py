@@ -26,6 +26,7 @@ class ModelConfig:
     spec: ModelSpec
     splitter: Splitter
     calibration: Calibration = field(default_factory=Calibration)
+    unmasked: tuple[str, ...] = ()  # the labels that `redact` leaves, unless it is asked for them
     # Prediction reads neither of these, so they stay as they were stored, whatever keys they have.
     recipe: Mapping[str, Any] = field(default_factory=dict)
     training: Mapping[str, Any] = field(default_factory=dict)  # facts about the run, for people and for --resume
@@ -97,6 +98,7 @@ def _config(stored: Mapping[str, Any]) -> ModelConfig:
         spec=spec,
         splitter=splitter_of(stored["splitter"]),
         calibration=Calibration(float(stored["calibration"]["slope"]), float(stored["calibration"]["shift"])),
+        unmasked=tuple(stored.get("unmasked") or ()),
         recipe=stored.get("recipe") or {},
         training=stored.get("training") or {},
     )

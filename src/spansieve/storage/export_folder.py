@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 
 from spansieve.storage.config import CONFIG, ModelConfig, read_bound_config, write_config
 from spansieve.storage.integrity import file_checksum, read_versioned, reporting_damage, versioned
-from spansieve.storage.model_folder import CARD, TOKENIZER, read_tokenizer
+from spansieve.storage.model_folder import CARD, ENCODER, TOKENIZER, read_tokenizer
 from spansieve.text.pieces import PieceTokenizer
 
 MANIFEST = "export.json"
 GRAPH = "model.onnx"
-LARGE_WEIGHTS = "model.onnx.data"  # only beside a graph that would pass ONNX's limit of 2 GB
+LARGE_WEIGHTS = "model.onnx.data"  # only beside a ready model's graph, or one over ONNX's limit of 2 GB
 FIRST_INPUT = "pieces"  # the name in a graph of the featuriser's first array, whichever that is
 REQUIREMENTS = "requirements.txt"
-FILES = (MANIFEST, CONFIG, TOKENIZER, GRAPH, LARGE_WEIGHTS, REQUIREMENTS, CARD)
+FILES = (MANIFEST, CONFIG, TOKENIZER, GRAPH, LARGE_WEIGHTS, ENCODER, REQUIREMENTS, CARD)
 
 
 @dataclass(frozen=True)

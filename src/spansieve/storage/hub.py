@@ -1,4 +1,4 @@
-"""Finding a model's files, in a folder or on the Hugging Face Hub."""
+"""Finding a model's files: in a folder, in the package or on the Hugging Face Hub."""
 
 import os
 import re
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from spansieve.storage.snapshot import Snapshot
 
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
+READY = {name: Path(__file__).parents[1] / "ready" / name for name in ("en", "en-fast")}
+_SIGNS_OF_A_MODEL = ("spansieve.json", "config.json", "tokenizer.json", "model.*", "unfinished.json")
 
 # A tagger's tags in the order of its outputs: a list, or one string with commas.
 ModelTags = Sequence[str] | None
@@ -53,6 +55,9 @@ class Source:
     @cached_property
     def _place(self) -> "Path | Snapshot":
         folder = Path(os.path.expanduser(self.name))  # noqa: PTH111  (Path's own raises for an unknown user)
+        # A folder of that name wins, unless it is plainly no model: `en` often holds English documents.
+        if self.name in READY and not any(any(settled(folder).glob(sign)) for sign in _SIGNS_OF_A_MODEL):
+            folder = READY[self.name]
         if folder.is_dir():
             if self.revision is not None:
                 raise InputError(f"--revision is {quote(self.revision)}, but {folder} is a folder. Leave it out.")

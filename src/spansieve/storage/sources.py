@@ -18,6 +18,11 @@ def is_export(source: Source) -> bool:
     return source.has(CONFIG) and (source.has(export_folder.MANIFEST) or source.has(export_folder.GRAPH))
 
 
+def is_only_a_graph(source: Source) -> bool:
+    """Whether it is an export from which torch cannot take the weights, as it can from a ready model."""
+    return is_export(source) and not source.has(model_folder.ENCODER)
+
+
 def model_files(source: Source) -> list[Path]:
     """The files that loading needs, and a spansieve model's card. No checkpoint, log or stray file is among them."""
     names: Sequence[str]

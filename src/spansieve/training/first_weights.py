@@ -21,6 +21,7 @@ from spansieve.models.type_vectors import centred, name_vectors
 from spansieve.options.models import split_encoder
 from spansieve.options.training import Recipe
 from spansieve.storage.config import ModelConfig
+from spansieve.storage.hub import READY
 from spansieve.storage.starter import Starter, find_starters
 from spansieve.storage.tensors import checksum_of
 from spansieve.text.batches import Batching, group_by_length, make_batch
@@ -43,20 +44,26 @@ class FirstWeights:
     starter: Starter | None = None
     names: Tensor | None = None  # the direction that each label's name gives it
     old: LoadedModel | None = None  # from --init
+    origin: str = ""  # of what it knows of entities, for people
+    plain: Encoder | None = None  # the encoder without the starter's change, if labels may come later
     # The frozen encoder's word vectors, by whether they are wide.
     vectors: dict[bool, dict[Passage, Tensor]] = field(default_factory=dict)
 
     @classmethod
-    def load(cls, job: TrainJob, labels: Sequence[str], hardware: Hardware) -> "FirstWeights":
+    def load(cls, job: TrainJob, labels: Sequence[str], hardware: Hardware, renames: bool = False) -> "FirstWeights":
         torch.manual_seed(job.recipe.seed)
-        if job.init is None:
+        if job.starts_from_ready_cnn:
+            ready, network = load_trained(READY["en-fast"], job.hardware)
+            first = cls(network.encoder, ready.tokenizer, hardware, origin="the encoder of en-fast")
+        elif job.init is None:
             first = cls(*load_pretrained(job.recipe.encoder), hardware)
         else:
             old, network = load_trained(job.init, job.hardware)
             first = cls(network.encoder, old.tokenizer, hardware, old=old)
         first.starter = _choose_starter(job, first.encoder)
         if first.starter:  # its map of names is from the encoder as it was, so they are encoded before it is merged
-            first.names = first._directions(labels)
+            first.names, first.plain = first.directions(labels), deepcopy(first.encoder) if renames else None
+            first.origin = f"the starter for {first.starter.encoder}"
             merge(first.encoder, _under("encoder.", first._learnt))
         return first
 
@@ -68,30 +75,39 @@ class FirstWeights:
         tensors = self.starter.tensors() if self.starter else {}
         return {name: torch.from_numpy(array).float() for name, array in tensors.items()}
 
-    def _directions(self, labels: Sequence[str]) -> Tensor:
-        names = name_vectors(labels, self.encoder.eval(), self.tokenizer, next(self.encoder.parameters()).device)
+    def directions(self, labels: Sequence[str]) -> Tensor:
+        encoder = self.plain or self.encoder
+        names = name_vectors(labels, encoder.eval(), self.tokenizer, next(encoder.parameters()).device)
         if not self.starter:
             return centred(names, names.mean(0))
         return centred(names, self._learnt["head.name_centre"]) @ self._learnt["head.name_map"]
 
     @torch.no_grad()
-    def network(self, config: ModelConfig, recipe: Recipe, examples: Sequence[Example]) -> Network:
+    def untrained(self, config: ModelConfig, recipe: Recipe) -> Network:
+        """Build the network with what the starter or the old model knows."""
         torch.manual_seed(recipe.seed)
         network = Network.build(self.encoder, self.tokenizer, config, self.hardware, recipe.dropout)
-        evidence = next((part for part in network.head.modules() if isinstance(part, BoundaryEvidence)), None)
         _copy_into(network.features, _under("features.", self._learnt), rest=0.0)
         if self.old is not None:
             assert isinstance(self.old.backend, Network)
             weights = self.old.backend.state_dict()
             _copy_into(network, {name: each for name, each in weights.items() if not name.startswith("encoder.")})
+        elif evidence := _boundary_evidence(network):
+            for layer in evidence.layers:
+                layer.get_parameter("weight").zero_()
+                _copy_into(layer, _under("head.boundaries.layers.0.", self._learnt))
+        return network
+
+    @torch.no_grad()
+    def network(self, config: ModelConfig, recipe: Recipe, examples: Sequence[Example]) -> Network:
+        """Build it, and fit its probe if it has one."""
+        network = self.untrained(config, recipe)
+        evidence = _boundary_evidence(network)
         if recipe.freeze_encoder:
             network.freeze_encoder(self.vectors.setdefault(config.spec.wide_vectors, {}))
             _encode_all(network, examples)
         if evidence is not None and self.old is None:
-            self.names = self._directions(config.labels) if self.names is None else self.names
-            for layer in evidence.layers:
-                layer.get_parameter("weight").zero_()
-                _copy_into(layer, _under("head.boundaries.layers.0.", self._learnt))
+            self.names = self.directions(config.labels) if self.names is None else self.names
             if not recipe.freeze_encoder and len(examples) <= _MOST_KEPT_PASSAGES:
                 network.freeze_encoder(self.vectors.setdefault(config.spec.wide_vectors, {}))
             names = torch.nn.functional.pad(self.names, (0, evidence.types.in_features - self.names.shape[1]))
@@ -102,6 +118,10 @@ class FirstWeights:
             if config.spec.wide_vectors:  # so few sentences hardly move them, and a step takes a quarter less
                 self.encoder.freeze_pieces()
         return network
+
+
+def _boundary_evidence(network: Network) -> BoundaryEvidence | None:
+    return next((part for part in network.head.modules() if isinstance(part, BoundaryEvidence)), None)
 
 
 def load_pretrained(name: str) -> tuple[Encoder, PieceTokenizer]:

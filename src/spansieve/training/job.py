@@ -24,11 +24,11 @@ from spansieve.options.settings import split_settings, take_settings, warn_of_id
 from spansieve.options.spec import ModelOptions
 from spansieve.options.training import MULTILINGUAL, Recipe, TrainOptions, process_count
 from spansieve.privacy.words import FUNCTION_WORDS
-from spansieve.storage import model_folder
+from spansieve.storage import export_folder, model_folder
 from spansieve.storage.config import CONFIG, read_config
 from spansieve.storage.file_names import CHECKPOINT_CONFIG
 from spansieve.storage.hub import Source
-from spansieve.storage.sources import is_export
+from spansieve.storage.sources import is_only_a_graph
 from spansieve.storage.starter import find_starters
 from spansieve.text.rules import Matcher
 from spansieve.training.run_folder import RunFolder
@@ -75,6 +75,11 @@ class TrainJob:
         has_evidence = self.model.word_evidence and "null_weight" in MODELS[self.model.model].settings
         return has_evidence and self.init is None and ENCODERS[split_encoder(self.recipe.encoder)[0]].is_pretrained
 
+    @property
+    def starts_from_ready_cnn(self) -> bool:
+        """Whether the encoder of `en-fast` is its starter."""
+        return (self.recipe.encoder, self.recipe.starter, self.init) == ("cnn", "auto", None) and not self.is_old()
+
     def is_old(self, up_to: int = 2) -> bool:
         """Say whether it resumes a run of that stored format, or of an earlier one."""
         return self.earlier is not None and self.earlier.get("rules", up_to + 1) <= up_to
@@ -91,7 +96,7 @@ class TrainJob:
 
     def for_language(self, documents: Sequence[Document]) -> "TrainJob":
         """Give a default encoder's place to a multilingual one, if the text is not English."""
-        if not self.has_default_encoder or _is_english(documents):
+        if not self.has_default_encoder or is_english(documents):
             return self
         encoder = MULTILINGUAL[self.recipe.encoder]
         logger.warning(f"The text is not English, so the encoder is {encoder}. --encoder chooses another.")
@@ -165,7 +170,7 @@ def make_job(keywords: Mapping[str, Any], folder: RunFolder | None = None, **def
     return job
 
 
-def _is_english(documents: Sequence[Document]) -> bool:
+def is_english(documents: Sequence[Document]) -> bool:
     some = documents[:: len(documents) // _SAMPLED_TEXTS + 1]
     text = " ".join(document.text[: _SAMPLED_CHARACTERS * _SAMPLED_TEXTS // len(some)] for document in some)
     words = text.lower().split()
@@ -208,11 +213,11 @@ def _agreeing(given: Mapping[str, Any], fixed: Mapping[str, Any], owner: str, re
 
 def _find_init(name: str, folder: RunFolder | None) -> Path:
     source = Source(name)
-    if is_export(source):
+    if is_only_a_graph(source):
         raise InputError(f"--init is {quote(name)}, which is an export. Give the model that it was made from.")
     if source.find(CONFIG) is None:
         raise InputError(f"--init is {quote(name)}, which is not a spansieve model. Give other models as --encoder.")
-    path = source.folder(model_folder.FILES)
+    path = source.folder({*model_folder.FILES, *export_folder.FILES})
     if folder is not None and path.resolve() == folder.path.resolve():
         raise InputError(f"--init and --out are both {name}. Resuming needs the old model, so choose another --out.")
     return path

@@ -113,8 +113,8 @@ def running(job: TrainJob, folder: RunFolder, record: Mapping[str, Any], process
 
 def _describe(plan: TrainingPlan, first: FirstWeights, processes: Distributed, progress: Progress) -> None:
     config, recipe, device = plan.config, plan.recipe, first.hardware.device
-    if first.starter:
-        progress.say(f"Starting from the starter for {first.starter.encoder}; --starter none leaves it out.")
+    if origin := first.origin:
+        progress.say(f"Starting from {origin}; --starter none leaves it out.")
     total, reachable = entity_count(plan.train), count_reachable(plan.train, config.splitter)
     progress.say(f"From raw text, {reachable:,} of {total:,} entities ({reachable / total:.1%}) stay reachable.")
     place = f"{device}, {processes.size} processes" if processes.size > 1 else device
