@@ -15,6 +15,7 @@ from hypothesis import HealthCheck, settings
 import spansieve
 from spansieve.formats import to_line
 from spansieve.options.spec import ModelOptions
+from spansieve.options.training import FAST_ENCODER
 from spansieve.storage.hub import Source
 from spansieve.storage.tensors import checksum_of
 from tests import tiny
@@ -191,3 +192,12 @@ def real():
     except spansieve.SpansieveError:
         pytest.skip("needs dslim/bert-base-NER from the Hugging Face Hub")
     return spansieve.load("dslim/bert-base-NER")
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    try:
+        Source(FAST_ENCODER).find("config.json")
+    except spansieve.SpansieveError:
+        pytest.skip(f"needs {FAST_ENCODER} from the Hugging Face Hub")
+    return FAST_ENCODER

@@ -25,6 +25,7 @@ KEYWORDS = {
     "Split": ([workflows.SplitOptions], ["Read"]),
     "Index": ([workflows.IndexOptions], ["Read"]),
     "Audit": ([workflows.FoldOptions], ["Hardware", "Read"]),
+    "Label": ([workflows.LabelOptions], ["Hardware", "Read"]),
     "Redact": ([redaction.RedactOptions], ["Mask", "Hardware", "Read"]),
 }
 HEAD = '''"""The options as typed keywords. `python -m tests.keywords` writes this file from their declarations."""

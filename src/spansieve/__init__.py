@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from spansieve.deploy.push import push_to_hub
     from spansieve.formats import write
     from spansieve.formats.entity_table import to_frame
+    from spansieve.labelling.start import label
     from spansieve.workflows.audit import audit
     from spansieve.workflows.index import index
     from spansieve.workflows.redact import redact, restore
@@ -29,6 +30,7 @@ __all__ = [
     "distill",
     "export",
     "index",
+    "label",
     "load",
     "predict_corpus",
     "pretrain",
@@ -48,6 +50,7 @@ __version__: str
 
 _HOMES = {
     "export": "deploy.export",
+    "label": "labelling.start",
     "predict_corpus": "deploy.corpus",
     "push_to_hub": "deploy.push",
     "restore": "workflows.redact",

@@ -61,11 +61,14 @@ def test_all_folds_encode_each_sentence_once(train, monkeypatch):
     assert sum(rows) == 20
 
 
-def test_the_boundaries_are_at_the_least_of_the_penalised_loss():
+@pytest.mark.parametrize("is_warm", [False, True])
+def test_the_boundaries_are_at_the_least_of_the_penalised_loss(is_warm):
     torch.manual_seed(0)
     layer, words, tags = torch.nn.Linear(4, 5), torch.randn(60, 4) + 3, torch.randint(5, (60,))
     first = layer.weight.detach().clone()
-    probe._fit_boundaries(layer, words.clone(), torch.eye(5, dtype=torch.bool)[tags])
+    prior, guess = (first, layer.bias.detach()), (torch.randn(5, 4), torch.randn(5)) if is_warm else None
+    weight, bias = probe.fit_boundaries(prior, words.clone(), torch.eye(5, dtype=torch.bool)[tags], guess)
+    layer.load_state_dict({"weight": weight, "bias": bias})
     loss = torch.nn.functional.cross_entropy(layer(words), tags, reduction="sum")
     (loss + probe._PENALTY * (layer.weight - first).square().sum()).backward()
     assert layer.weight.grad.abs().max() < 0.05 and layer.bias.grad.abs().max() < 0.05

@@ -14,6 +14,7 @@ from spansieve.cli.distill import distill
 from spansieve.cli.evaluate import evaluate
 from spansieve.cli.export import export
 from spansieve.cli.index import index
+from spansieve.cli.label import label
 from spansieve.cli.predict import predict
 from spansieve.cli.predict_corpus import predict_corpus
 from spansieve.cli.pretrain import pretrain
@@ -30,9 +31,10 @@ from spansieve.core.errors import InputError, SpansieveError
 from spansieve.core.escaping import for_terminal
 
 COMMANDS = [
-    train,
     predict,
     index,
+    label,
+    train,
     evaluate,
     score,
     check,

@@ -24,6 +24,10 @@ class InputError(SpansieveError, ValueError):
     """Bad input or usage. The message gives the place, the value and the remedy."""
 
 
+class ConflictError(InputError):
+    """What was to be changed has been changed by someone else since it was read."""
+
+
 class NotFiniteError(SpansieveError):
     """A network gave NaN or infinity."""
 

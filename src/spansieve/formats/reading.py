@@ -17,7 +17,7 @@ from spansieve.formats.common.problems import REWRITE, UNREVIEWED, Problem, Repo
 from spansieve.formats.common.stream import STANDARD_INPUT
 from spansieve.formats.files import read_file, read_from_python
 from spansieve.formats.gold import with_label_sets, without_predictions, without_unlabelled
-from spansieve.formats.plan import existing, plan_inputs
+from spansieve.formats.plan import Input, existing, plan_inputs
 from spansieve.formats.renaming import reading_together, renamed
 from spansieve.formats.tables.column_layout import no_tag_pair
 from spansieve.options.keywords import ReadKeywords
@@ -70,7 +70,22 @@ def read_texts(*sources: Data, streams: bool = False, **options: Unpack[ReadKeyw
     A string is a path, and a list holds paths, texts or records. A caller that `streams` its answers gets those of a
     lone file up to any fault.
     """
-    warnings, checked = Warnings(), ReadOptions.of(options)
+    return _texts(sources, ReadOptions.of(options), streams, keeps_entities=False)
+
+
+def read_for_correction(*sources: Data, **options: Unpack[ReadKeywords]) -> Iterator[Document]:
+    """Read documents as `read_texts` does, but with whatever entities they have, and with their scores."""
+    documents = _texts(sources, checked := ReadOptions.of(options), streams=True, keeps_entities=True)
+    return renamed(documents, checked.rename, Warnings().add) if checked.rename else documents
+
+
+def _texts(sources: Sequence[Data], checked: ReadOptions, streams: bool, keeps_entities: bool) -> Iterator[Document]:
+    def start(input: Input) -> ReadContext:
+        context = input.context(warnings.add, texts_only=input.is_prose or not keeps_entities)
+        context.as_predictions = not context.texts_only
+        return context
+
+    warnings = Warnings()
     parts: list[Iterable[Document]] = []
     flat: list[Data] = []
     for source in sources:
@@ -79,7 +94,9 @@ def read_texts(*sources: Data, streams: bool = False, **options: Unpack[ReadKeyw
         if are_paths:
             plan = plan_inputs(cast(list[Location], list(group)), checked, warnings.add)
             plan.check(first_only=streams and plan.is_one_file)
-            parts.append(plan.read(lambda each: each.context(warnings.add)))
+            parts.append(plan.read(start))
+        elif keeps_entities:
+            parts += [read_reporting(objects, vars(checked), warnings.add, as_predictions=True) for objects in group]
         else:
             parts += [_texts_of_objects(objects, checked, warnings.add) for objects in group]
     return _then_summarised(chain.from_iterable(parts), warnings)

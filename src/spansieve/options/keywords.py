@@ -155,6 +155,14 @@ class AuditKeywords(HardwareKeywords, ReadKeywords, total=False):
     quiet: bool
 
 
+class LabelKeywords(HardwareKeywords, ReadKeywords, total=False):
+    labels: Sequence[str] | None
+    rules: Name | Iterable[Mapping[str, Any] | Name] | None
+    encoder: Name
+    port: int
+    browser: bool
+
+
 class RedactKeywords(MaskKeywords, HardwareKeywords, ReadKeywords, total=False):
     keep: Collection[str] | None
     recall: float | None

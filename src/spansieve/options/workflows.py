@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from spansieve.options.base import Options, option
+from spansieve.options.base import Options, option, parsed_option
+from spansieve.options.rules import RuleFiles, Rules, checked_rules
 from spansieve.options.training import FAST_ENCODER
 
 
@@ -29,3 +30,21 @@ class FoldOptions(Options):
     nested: bool | None = option(None, "Learn entities that lie inside one another. Default: as for train.")
     seed: int = option(0, "Fixes the parts and the training.", at_least=0, below=2**32)
     quiet: bool = option(False, "Show warnings only.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelOptions(Options):
+    labels: tuple[str, ...] | None = option(
+        None,
+        "The types to mark, in plain words, separated by commas. Default: those of the input's entities.",
+        is_ordered=True,
+    )
+    rules: RuleFiles | Rules | None = parsed_option(  # noqa: RUF009
+        "Phrases and regular expressions to suggest, or never to. May be repeated.",
+        checked_rules,
+        "FILE",
+        takes="Name | Iterable[Mapping[str, Any] | Name]",
+    )
+    encoder: str = option(FAST_ENCODER, "A Hugging Face encoder. Text that is not English gets a multilingual default.")
+    port: int = option(0, "The page's port on 127.0.0.1; 0 takes a free one.", at_least=0, at_most=65535)
+    browser: bool = option(True, "Open the page in the browser.")

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from spansieve.models.heads.evidence import BoundaryEvidence, without_types
 from spansieve.models.heads.span import SpanHead
@@ -24,11 +24,13 @@ MOST_WORDS = 30_000  # that it learns from; each takes 12 kB with a base encoder
 _ENOUGH_MENTIONS = 200  # of one type; more would hardly move its mean
 _PENALTY, _STEPS = 4.0, 30
 # A span is a candidate if its best label is this likely against null. A linear tagger spreads its belief widely.
-_LEAST_ODDS = 0.25
+LEAST_ODDS = 0.25
 # Types that start sure of the training mentions would leave the encoder no loss to learn from.
 _TYPE_SCALE_FOR_FINE_TUNING = 0.35
 
 _CPU = torch.device("cpu")
+
+Linear = tuple[Tensor, Tensor]  # weight and bias
 
 
 @torch.no_grad()
@@ -45,12 +47,14 @@ def fit_probe(
     annotations = [without_types(replace(example.annotation, likely=None)) for example in examples]
     for layer, flat in zip(evidence.layers, (outermost, innermost), strict=False):
         allowed = [tag_targets([replace(each, gold=flat(each.gold))], evidence.tags, _CPU)[0] for each in annotations]
-        _fit_boundaries(layer, torch.cat(vectors), torch.cat(allowed))
+        start = layer.get_parameter("weight").cpu(), layer.get_parameter("bias").cpu()
+        weight, bias = fit_boundaries(start, torch.cat(vectors), torch.cat(allowed))
+        layer.load_state_dict({"weight": weight, "bias": bias})
     weight, bias = fit_types(*_mentions(examples, vectors), names)
     scale = 1.0 if recipe.probe else _TYPE_SCALE_FOR_FINE_TUNING
     evidence.types.load_state_dict({"weight": scale * weight, "bias": scale * bias})
     if recipe.probe:
-        (head.output or head.spans.output).bias[0] = math.log(_LEAST_ODDS)
+        (head.output or head.spans.output).bias[0] = math.log(LEAST_ODDS)
 
 
 def _sample(examples: Sequence[Example], seed: int) -> list[Example]:
@@ -73,13 +77,17 @@ def _word_vectors(network: Network, config: ModelConfig, recipe: Recipe, example
     return [vectors[index] for index in range(len(examples))]
 
 
-def _fit_boundaries(layer: nn.Module, words: Tensor, allowed: Tensor) -> None:
-    """Logistic regression by L-BFGS, whose penalty draws the weights towards those that the layer has."""
-    own = {name: tensor.cpu() for name, tensor in layer.state_dict().items()}
-    before, centre = words @ own["weight"].T + own["bias"], words.mean(0)
+def fit_boundaries(
+    prior: Linear, words: Tensor, allowed: Tensor, guess: Linear | None = None, steps: int = _STEPS
+) -> Linear:
+    """Logistic regression by L-BFGS, from `guess`, with a penalty that draws it towards `prior`. It alters `words`."""
+    before, centre = words @ prior[0].T + prior[1], words.mean(0)
     words = words.sub_(centre).T.contiguous()
-    weight, bias = (torch.zeros_like(own[name], requires_grad=True) for name in ("weight", "bias"))
-    optimiser = torch.optim.LBFGS([weight, bias], max_iter=_STEPS, line_search_fn="strong_wolfe")
+    weight, bias = (own - theirs for own, theirs in zip(guess or prior, prior, strict=True))
+    bias += weight @ centre
+    optimiser = torch.optim.LBFGS(
+        [weight.requires_grad_(), bias.requires_grad_()], max_iter=steps, line_search_fn="strong_wolfe"
+    )
 
     def loss() -> Tensor:
         optimiser.zero_grad()
@@ -88,7 +96,7 @@ def _fit_boundaries(layer: nn.Module, words: Tensor, allowed: Tensor) -> None:
         return total
 
     optimiser.step(loss)
-    layer.load_state_dict({"weight": own["weight"] + weight, "bias": own["bias"] + bias - weight @ centre})
+    return (prior[0] + weight).detach(), (prior[1] + bias - weight @ centre).detach()
 
 
 def _mentions(examples: Sequence[Example], vectors: Sequence[Tensor]) -> tuple[Tensor, Tensor, Tensor]:

@@ -15,10 +15,11 @@ from spansieve.options.training import FAST_ENCODER
 _FAST_ENCODER_COST = 6 * 384**2
 _SETTLING_UPDATES = 2  # the first ones also compile kernels and allocate memory
 _ESTIMATE_AFTER_SECONDS, _ESTIMATE_AFTER_UPDATES = 15, 30
-_LINE_SECONDS = 60
 
 
 class Progress:
+    line_seconds = 60.0  # between the lines that stand in for the bar
+
     def __init__(self, quiet: bool) -> None:
         self._quiet = quiet
         console = Console(stderr=True)
@@ -38,7 +39,7 @@ class Progress:
         self._last_line = time.monotonic()
 
     def say_now_and_then(self, message: str) -> None:
-        if time.monotonic() - self._last_line > _LINE_SECONDS:
+        if time.monotonic() - self._last_line > self.line_seconds:
             self.say(message)
 
     @contextmanager

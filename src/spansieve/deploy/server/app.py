@@ -1,8 +1,5 @@
 """The routes."""
 
-import base64
-import hashlib
-import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -18,6 +15,7 @@ from starlette.routing import Route
 
 from spansieve.core.errors import InputError, SpansieveError
 from spansieve.core.installation import version
+from spansieve.core.pages import policy_of
 from spansieve.deploy.server import schema
 from spansieve.deploy.server.answers import Predicting, answer, options_of
 from spansieve.deploy.server.batcher import Batcher, QueuedBackend
@@ -65,7 +63,7 @@ def make_app(
         telemetry={"logs": False},  # they could quote a request
     )
     page = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-    page_headers = {"Content-Security-Policy": _page_policy(page), "X-Content-Type-Options": "nosniff"}
+    page_headers = {"Content-Security-Policy": policy_of(page, is_served=True), "X-Content-Type-Options": "nosniff"}
 
     @app.get("/health")
     async def health() -> schema.Health:
@@ -125,10 +123,3 @@ def make_app(
 def _json(value: Any, status: int = 200) -> Response:
     """Answer with our own JSON encoder, which also takes lone surrogates."""
     return Response(to_json(value), status, media_type="application/json")
-
-
-def _page_policy(page: str) -> str:
-    (script,) = re.findall(r"<script>(.*?)</script>", page, re.DOTALL)
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    allowed = f"script-src 'sha256-{digest}'; style-src 'unsafe-inline'; connect-src 'self'; img-src data:"
-    return f"default-src 'none'; {allowed}"

@@ -1,0 +1,1 @@
+"""Labelling in a browser, with a model that learns from each answer."""
