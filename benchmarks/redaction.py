@@ -83,9 +83,10 @@ def cost(arguments: argparse.Namespace) -> None:
     (folder / "large.txt").write_text("\n\n".join(islice(cycle(long), 2000))[:2_000_000])
     print("| Input | Command | Seconds | Peak MB |\n|---|---|---|---|")
     for name in ("small", "large.txt"):
-        for command, out in (("predict", "found.jsonl"), ("redact", f"masked-{name}"), ("redact", f"masked-{name}")):
-            seconds, megabytes = measured(command, arguments.model, folder / name, "--out", folder / out)
-            print(f"| {name} | {command} | {seconds:.1f} | {megabytes:.0f} |", flush=True)
+        for _ in range(3 if name == "small" else 1):  # the disk's speed varies, and each small file is made durable
+            for command, out in (("predict", "found.jsonl"), ("redact", f"masked-{name}")):
+                seconds, megabytes = measured(command, arguments.model, folder / name, "--out", folder / out)
+                print(f"| {name} | {command} | {seconds:.1f} | {megabytes:.0f} |", flush=True)
 
 
 def main() -> None:
@@ -93,7 +94,7 @@ def main() -> None:
     parser.add_argument("what", choices=("accuracy", "cost"))
     parser.add_argument("corpora", type=Path)
     parser.add_argument("folder", type=Path, nargs="?")
-    parser.add_argument("--model", default="dslim/bert-base-NER")
+    parser.add_argument("--model", default="en")
     parser.add_argument("--half", choices=("tune", "report"), default="report")
     parser.add_argument("--presidio", action="store_true")
     arguments = parser.parse_args()

@@ -17,7 +17,7 @@ from tests.support import ROOT
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 RULES = ROOT / "docs" / "rules.md"
 # These need a port, a cluster or the Hub, and have tests of their own. Here their flags are checked.
-ONLY_PARSED = re.compile(r"spansieve (serve|push|predict-corpus)|torchrun|you/your-model|--data ")
+ONLY_PARSED = re.compile(r"spansieve (label|serve|push|predict-corpus)|torchrun|you/your-model|--data ")
 
 
 def blocks(page):
@@ -26,7 +26,7 @@ def blocks(page):
 
 def commands(code):
     for line in code.replace("\\\n", " ").splitlines():
-        words = shlex.split(line.replace("PERSON", "PER"), comments=True)  # as the tiny corpus has it
+        words = shlex.split(line, comments=True)
         if "spansieve" in words and words[0] not in ("cd", "git", "pip"):
             yield line, words[words.index("spansieve") + 1 :]
 
@@ -35,12 +35,13 @@ def commands(code):
 def workplace(trained, encoder, corpus_file, tmp_path, monkeypatch):
     """A folder with every file that the manual mentions."""
     monkeypatch.chdir(tmp_path)
-    for name in ("train", "dev", "test", "export", "products", "corpus", "predicted", "new", "old", "mail"):
+    for name in ("train", "dev", "test", "export", "products", "corpus", "predicted", "new", "old", "mail", "labels"):
         shutil.copy(corpus_file, f"{name}.jsonl")
     shutil.copy(corpus_file, "export.json")
     for name in ("train", "dev", "test"):
         assert CliRunner().invoke(app, ["convert", str(corpus_file), f"{name}.conll", "--keep-text"]).exit_code == 0
         shutil.copy(f"{name}.conll", f"{name}.txt")
+    shutil.copy(ROOT / "README.md", ".")
     (tmp_path / "notes").mkdir()
     for name in ("report.txt", "train-text.txt", "notes/a.txt"):
         (tmp_path / name).write_text("\n".join(document.text for document in tiny.corpus()))

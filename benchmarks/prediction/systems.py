@@ -45,7 +45,8 @@ def ours_with_a_free_network(model: str) -> Tag:
 def spacy_ner(model: str, batch_size: int) -> Tag:
     import spacy
 
-    nlp = spacy.load(model)
+    unused = ["tagger", "parser", "senter", "attribute_ruler", "lemmatizer"]
+    nlp = spacy.load(model, exclude=[*unused, "tok2vec"] if model.startswith("en_core") else [])  # NER has its own
     return lambda texts: [
         [(e.start_char, e.end_char, e.label_) for e in doc.ents] for doc in nlp.pipe(texts, batch_size=batch_size)
     ]

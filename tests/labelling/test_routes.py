@@ -1,6 +1,7 @@
 """`label` as its page uses it."""
 
 import json
+import shutil
 from itertools import count
 
 import pytest
@@ -210,3 +211,10 @@ def test_passages_hold_every_word_and_entity_once(parts):
     assert [c for each in passages for c in each.text if c.isalnum()] == [c for c in document.text if c.isalnum()]
     moved = [(each.offset + a, each.offset + b, label) for each in passages for a, b, label, _ in each.given]
     assert moved == tiny.places(document.entities) and all(len(each.text.split()) <= 260 for each in passages)
+
+
+def test_a_stored_sitting_goes_on(sitting, tmp_path):
+    shutil.copytree(ROOT / "tests/fixtures/format-3/labels", tmp_path, dirs_exist_ok=True)
+    page = sitting(["Ana Ruiz lives in Oslo.", "Nothing happened today."], labels="PER,LOC")
+    assert [(each["name"], each["count"]) for each in page("state")["labels"]] == [("who", 1), ("LOC", 1), ("ORG", 1)]
+    assert page("next") is None and [each["text"][:3] for each in page("answers")] == ["Acm", "Ana"]

@@ -76,7 +76,7 @@ def test_any_text_gives_matches_within_it(parts):
     "marked",
     [
         "PATIENT: [WHITFIELD,CONRAD L|P]    ATTENDING: [RAMAN, PRIYA|P] MD",
-        "Seen by Dr.[Raman|P]. Pt's dtr Hope came, d/w dr [okonkwo|P] today.",
+        "Seen by Dr.[Raman|P]. Pt's dtr [Hope|P] came, d/w dr [okonkwo|P] today.",
         "Mr [J. van der Berg|P]'s wife [Anneke|P], Dear Sir, Company Name: Acme",
         "04/03/2024, 09:14 - [Hope|P]: me too",
     ],

@@ -105,19 +105,23 @@ def test_what_goes_and_what_stays(model, text, expected):
 @pytest.mark.parametrize(
     "path", sorted(set((UNTIDY / "leaks").iterdir()) - {UNTIDY / "leaks/broken.jsonl"}), ids=lambda p: p.name
 )
-def test_no_untidy_file_leaks_what_a_real_tagger_finds(real, path):
-    spansieve.redact(real, path, out=(out := f"out{path.suffix}"), style="numbered")
+@pytest.mark.parametrize("name", ["en", "real"])
+def test_no_untidy_file_leaks_what_a_real_tagger_finds(request, loaded, name, path):
+    model = loaded(name) if name == "en" else request.getfixturevalue(name)
+    spansieve.redact(model, path, out=(out := f"out{path.suffix}"), style="numbered")
     before, after = (
         next(read_texts(each)).text if path.suffix == ".eml" else Path(each).read_text() for each in (path, out)
     )
     found = {
         word
-        for each in real.predict(before, labels=["PER", "LOC"])
+        for each in model.predict(before, labels=["PERSON", "GPE", "LOC"] if name == "en" else ["PER", "LOC"])
         for word in re.findall(r"[^\W_]{3,}", mended(each.text).text)
     }
     after = after.replace(" will ", " ")  # the verb
     assert found and not [word for word in found if re.search(rf"(?i){word}\b", mended(after).text)]
-    assert path.stem != "numbered_wrapped" or set(re.findall(r"\[.*?]", after)) == {"[PER_1]"}
+    assert path.stem != "numbered_wrapped" or set(re.findall(r"\[.*?]", after)) == {
+        "[PERSON_1]" if name == "en" else "[PER_1]"
+    }
 
 
 def test_personal_columns_go_whole_in_every_kind_of_table(model):

@@ -45,7 +45,7 @@ def redact(
     lines = [f"{result.masks:,} masks in {result.records:,} records, at the threshold {result.threshold:.3g}."]
     if result.left:
         left = ", ".join(f"{count:,} {label}" for label, count in result.left.most_common())
-        lines.append(f"Found and left unmasked, because of --labels: {left}.")
+        lines.append(f"Found and left unmasked: {left}. --labels says what is masked.")
     if dev is not None:
         lines.append(
             f"On average over documents like those of --dev, at least {100 * options['recall']:g}% of names are wholly "

@@ -20,7 +20,7 @@ from spansieve.options.deployment import CorpusOptions
 from spansieve.options.keywords import CorpusKeywords
 from spansieve.options.prediction import HardwareOptions, PredictOptions
 from spansieve.options.reading import ReadOptions
-from spansieve.storage.hub import ModelTags, name_of
+from spansieve.storage.hub import ModelTags, Source, name_of
 
 logger = logging.getLogger(__name__)
 
@@ -69,7 +69,8 @@ def predict_corpus(
     threads, device = HardwareOptions.of(hardware).threads or 1, hardware.get("device") or "cpu"
     if device not in ("cpu", "cuda"):
         raise InputError(f"--device is {quote(device)}. Give cpu, or cuda for a GPU that Ray assigns to each worker.")
-    name = str(path.absolute()) if (path := Path(name_of(model))).is_dir() else name_of(model)
+    name = name_of(model)
+    name = str(Path(name).absolute()) if Path(name).is_dir() and not Source(name).is_ready else name
     which: dict[str, Any] = {"revision": revision, "model_tags": model_tags}
     # Fail here, and not in every worker. This machine need not have a GPU.
     api.load(name, **which, precision=hardware.get("precision")).annotate([], **predict_options)

@@ -10,7 +10,7 @@ from spansieve.core.files import Location
 from spansieve.storage import export_folder, model_folder
 from spansieve.storage.config import CONFIG
 from spansieve.storage.file_names import CHECKPOINT_CONFIG
-from spansieve.storage.hub import HUB_NAME, Source, name_of
+from spansieve.storage.hub import HUB_NAME, READY, Source, name_of
 from spansieve.storage.sources import is_export, model_files
 from spansieve.text.features.rules import RuleMatches
 
@@ -27,7 +27,7 @@ def push_to_hub(
     """
     from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 
-    path = Path(name_of(model)).expanduser()
+    path = READY[str(model)] if Source(name_of(model)).is_ready else Path(name_of(model)).expanduser()
     if not (path / CONFIG).is_file():
         raise InputError(f"{path} has no {CONFIG}. Give a folder that spansieve trained or exported.")
     if not HUB_NAME.fullmatch(name):

@@ -15,7 +15,7 @@ from spansieve.models.loading import load_model
 from spansieve.options.prediction import HardwareOptions, PredictOptions
 from spansieve.storage.hub import Source
 
-SMALL_JOB_CHARACTERS = 1_000_000  # a cnn tags these in about the time that workers take to start
+SMALL_JOB_CHARACTERS = 400_000  # a cnn tags these in about the time that workers take to start
 
 
 @dataclass(frozen=True)

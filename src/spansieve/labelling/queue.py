@@ -12,7 +12,7 @@ MOST_BYTES = 256 << 20  # of the candidates' vectors
 _ENCODED_AT_ONCE, _SCORED_AT_ONCE, _LEADERS = 16, 128, 48
 _REPLACED_AN_ANSWER = 32  # once the memory is full, so that a large pool comes by in time
 _TRIES = 30
-_WORDS_A_PASSAGE = 5  # what opening one costs a person
+_WORDS_A_PASSAGE = 4  # what opening one costs a person
 _KNOWN = 0.3  # how much a doubt counts if an answer has that very phrase
 
 
@@ -91,8 +91,7 @@ def worth(encoded: Encoded, reading: Reading, known: Set[str]) -> float:
         errors = sum(1 - (scores.pop(each[:3], 0) + (each.score or 1)) / 2 for each in given) + sum(scores.values())
     else:
         errors = sum(
-            (min(each.score, 1 - each.score) + each.is_entity - each.score)
-            * (_KNOWN if text[each.start : each.end].casefold() in known else 1)
+            each.is_entity * (1 - each.score) * (_KNOWN if text[each.start : each.end].casefold() in known else 1)
             for each in reading.guesses
         )
     return errors / (len(encoded.room) + _WORDS_A_PASSAGE)

@@ -28,7 +28,7 @@ from spansieve.text.duplicates import DuplicateIndex, signature
 View = dict[str, Any]
 
 _CHOSEN_FOR_A_RANDOM = 4
-_REFIT_SECONDS = 0.2  # that the next passage waits; after that, the probe before it serves
+_REFIT_SECONDS = 0.15  # that the next passage waits; after that, the probe before it serves
 _MOST_LISTED = 50
 
 

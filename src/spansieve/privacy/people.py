@@ -18,7 +18,7 @@ _KIN = r"daughter|dtr|son|wife|husband|mother|father|sister|brother|partner"
 _WORD = r"\p{L}[\p{L}\p{M}'’-]*+(?<!['’]s)(?![:@\d])|\p{L}[\p{L}\p{M}-]*+(?=['’]s)"
 _CUED = regex.compile(
     rf"\b(?i:(?P<sure>(?:{_TITLE})(?:\. ?| )|(?:my|his|her|maiden) name is )"
-    rf"|(?:{_FIELD})\**:\**[ \t\xa0]{{0,8}}|(?:{_KIN}),? |dear )"
+    rf"|(?:{_FIELD})\**:\**[ \t\xa0]{{0,8}}|(?P<kin>{_KIN}),? |dear )"
     rf"(?=(?P<word>{_WORD})(?:(?:\.? |, ?)(?P<word>{_WORD})){{0,4}})"
 )
 # Who speaks in a chat's log, after the time.
@@ -55,7 +55,7 @@ def find_people(text: str, is_common: Callable[[str], bool]) -> Iterator[Range]:
                 and not is_initial
                 and not found["sure"]
                 and is_common(lower)
-                and (":" not in found[0] or lower not in AMBIGUOUS)
+                and not (lower in AMBIGUOUS and (":" in found[0] or found["kin"]))
             ):
                 break
             taken.append((start, end))

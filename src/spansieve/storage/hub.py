@@ -52,12 +52,15 @@ class Source:
         """Give a local folder with those of these files that the model has. Name all that loading needs."""
         return settled(self._place) if isinstance(self._place, Path) else self._place.folder(files)
 
+    @property
+    def is_ready(self) -> bool:
+        """A folder of that name wins, unless it is plainly no model: `en` often holds English documents."""
+        return self.name in READY and not any(any(settled(Path(self.name)).glob(sign)) for sign in _SIGNS_OF_A_MODEL)
+
     @cached_property
     def _place(self) -> "Path | Snapshot":
         folder = Path(os.path.expanduser(self.name))  # noqa: PTH111  (Path's own raises for an unknown user)
-        # A folder of that name wins, unless it is plainly no model: `en` often holds English documents.
-        if self.name in READY and not any(any(settled(folder).glob(sign)) for sign in _SIGNS_OF_A_MODEL):
-            folder = READY[self.name]
+        folder = READY[self.name] if self.is_ready else folder
         if folder.is_dir():
             if self.revision is not None:
                 raise InputError(f"--revision is {quote(self.revision)}, but {folder} is a folder. Leave it out.")

@@ -31,6 +31,7 @@ from spansieve.training.examples import Example
 from spansieve.training.job import TrainJob
 from spansieve.training.probe import MOST_WORDS, fit_probe
 
+_READY_CNN_RATE, _READY_CNN_UPDATES = 1e-3, 30  # an untrained cnn's would wipe out what it knows
 _MOST_KEPT_PASSAGES = MOST_WORDS // 10  # that probes share
 
 
@@ -55,6 +56,7 @@ class FirstWeights:
         if job.starts_from_ready_cnn:
             ready, network = load_trained(READY["en-fast"], job.hardware)
             first = cls(network.encoder, ready.tokenizer, hardware, origin="the encoder of en-fast")
+            first.encoder.default_rate, first.encoder.updates_by_root = _READY_CNN_RATE, _READY_CNN_UPDATES
         elif job.init is None:
             first = cls(*load_pretrained(job.recipe.encoder), hardware)
         else:

@@ -65,13 +65,13 @@ class Rewriting:
         is_annotation = isinstance(input.origin, Path) and input.origin.suffix == ".ann"
         source = (is_annotation and companion(Path(input.name), ".txt")) or input.origin
         with InputStream(source, context.options.encoding, context.note) as stream:
-            form = self._form(stream, context)
+            form = self._form(stream, context, input.format)
             first = list(islice(form.records, 1))  # a document that cannot be read fails here, before it has a file
             for record in chain([_OPENING], first, form.records):
                 yield input, form, record
 
-    def _form(self, stream: InputStream, context: ReadContext) -> Form:
-        format = detect(stream, context.silent())
+    def _form(self, stream: InputStream, context: ReadContext, planned: str | None) -> Form:
+        format = PLAIN_TEXT if planned == PLAIN_TEXT else detect(stream, context.silent())  # which costs most for that
         if format in _FORMS:
             return _FORMS[format](stream, context, self._drops)
         if format == "brat" and stream.suffix == ".txt":
