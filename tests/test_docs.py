@@ -46,7 +46,7 @@ def workplace(trained, encoder, corpus_file, tmp_path, monkeypatch):
     for name in ("report.txt", "train-text.txt", "notes/a.txt"):
         (tmp_path / name).write_text("\n".join(document.text for document in tiny.corpus()))
     (tmp_path / "reports").mkdir()
-    (tmp_path / "reports/a.pdf").write_bytes(pdf([(72, 700, "Ana Ruiz lives in Oslo.")]))
+    (tmp_path / "reports/a.pdf").write_bytes(pdf([(72, 700, "Ana Ruiz works for Siemens in Oslo.")]))
     (tmp_path / "calls.csv").write_text("id,notes\n1,Omar rang.\n")
     (tmp_path / "rules.jsonl").write_text(re.search(r"```json\n(.*?)```", RULES.read_text(), re.DOTALL)[1])
     (tmp_path / "output.txt").write_text("Oslo B-LOC B-LOC\n")

@@ -41,7 +41,7 @@ def test_a_merged_change_gives_what_was_learnt(encoder):
 
 
 def test_training_begins_with_the_starters_boundaries_and_needs_it_no_longer(train, starter, tmp_path, monkeypatch):
-    monkeypatch.setattr(probe, "_fit_boundaries", lambda *_: None)  # which would find them without a starter
+    monkeypatch.setattr(probe, "fit_boundaries", lambda prior, *_: prior)  # which would find them without a starter
     own = shutil.copytree(starter, tmp_path / "starter")
     train(starter=own, **UNTRAINED)
     shutil.rmtree(own)
