@@ -71,6 +71,7 @@ def test_a_cnn_starts_from_en_fast_unless_told_not_to(tmp_path, minilm):
 def test_redact_leaves_dates_and_numbers_unless_asked(name, loaded):
     masked = "On Monday, [PERSON] of the [ORG] paid $4.5 million for [ORG]'s plant in [GPE]."
     assert loaded(name).redact(TEXT) == masked
+    assert loaded(name).redact("Ana Ruiz gave evidence.\nRUIZ: I was at home.").endswith("[PERSON]: I was at home.")
     assert loaded(name).redact(TEXT, labels=["DATE"]) == TEXT.replace("Monday", "[DATE]")
 
 

@@ -109,6 +109,7 @@ class Finder:
         if (
             not _WORD.search(stretch.text)
             or stretch.text in FUNCTION_WORDS
+            or stretch.text == "I"
             or stretch.text.lower().rstrip(".") in FIELD_WORDS
         ):
             return False

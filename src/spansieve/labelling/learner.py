@@ -17,7 +17,7 @@ from spansieve.training.probe import MOST_WORDS
 
 logger = logging.getLogger(__name__)
 
-_READ_AT_ONCE = 500
+_READ_AT_ONCE, _READING_SECONDS = 500, 0.4  # between two rounds of the other chores
 _CHARACTERS_A_WORD = 5
 _MOST_GIVEN = 300  # passages of an export that it learns from, beside the answers
 _IDLE_SECONDS = 1.0  # without an answer, after which even one new answer is worth a new curve
@@ -139,7 +139,9 @@ class Learner:
     def _chores(self) -> bool:
         """Do a little of each. Reading is all Python, so it waits while a refit needs the interpreter."""
         self._tended = self.probe
-        had, is_busy = len(self.queue.candidates), self.is_current and self._read()
+        had, is_busy, until = len(self.queue.candidates), False, time.monotonic() + _READING_SECONDS
+        while self.is_current and time.monotonic() < until and self._read():
+            is_busy = True
         is_busy |= self.queue.encode_more()
         new = list(self.queue.candidates.values())[had:]
         if had < _MOST_GIVEN and any(self._gold_of(each.passage) for each in new):
