@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -91,3 +92,9 @@ def test_both_are_small_and_have_a_card():
     assert sum(path.stat().st_size for folder in READY.values() for path in folder.iterdir()) < 40e6
     assert sum(path.stat().st_size for path in (ROOT / "ready/teacher").iterdir()) < 4e6
     assert all("model-labelled" in (folder / "README.md").read_text() for folder in READY.values())
+
+
+def test_only_a_ready_model_leaves_an_event_of_ordinary_words(loaded):
+    ready, text = loaded("en"), "He fought in the Second World War."
+    own = spansieve.Recognizer(replace(ready._model, config=replace(ready._model.config, unmasked=())))
+    assert (ready.redact(text), own.redact(text)) == (text, "He fought in the [EVENT].")

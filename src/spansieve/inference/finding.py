@@ -32,7 +32,9 @@ _FIGURE = re.compile(
 )  # in a cell by itself, it is a count or an amount
 _SERIAL = re.compile(r"\D*0*\d{0,4}|.*(?<!\d)(?:19|20)\d\d[01]\d[0-3]\d.*")  # in a file's name: scan0012, or a date
 _BETWEEN_WORDS = re.compile(r"[_.+-]")
-_CATCH_ALL = ("MISC", "NORP", "PRODUCT", "EVENT", "WORK_OF_ART")
+_CATCH_ALL = ("MISC",)
+# What a ready model has in its place. A user who teaches a model PRODUCT means its ordinary words too.
+_READY_CATCH_ALL = ("NORP", "PRODUCT", "EVENT", "WORK_OF_ART")
 _WORD = re.compile(r"\w+")
 _LETTERS = re.compile(r"[^\W\d_]{2}")
 
@@ -51,6 +53,7 @@ class Findings:
 class Finder:
     def __init__(self, model: LoadedModel, options: RedactOptions) -> None:
         self._options, self._known, self._unmasked = options, model.config.labels, model.config.unmasked
+        self._catch_all = _READY_CATCH_ALL if self._unmasked else _CATCH_ALL
         self._people = [label for label in self._known if is_person(label)]
         self.person = self._people[0] if self._people else PERSON
         with_rules = model.pipeline(PredictOptions(rules=options.rules))
@@ -120,7 +123,7 @@ class Finder:
         if self._options.labels is not None or self._options.recall is not None or AMBIGUOUS.issuperset(words):
             return True
         is_coarse = is_organisation(stretch.label) or _PLACE.fullmatch(stretch.label)
-        is_suspect = stretch.label in _CATCH_ALL or (is_coarse and (stretch.score or 0) < _SURE_OF_ORDINARY)
+        is_suspect = stretch.label in self._catch_all or (is_coarse and (stretch.score or 0) < _SURE_OF_ORDINARY)
         return not (is_suspect and all(map(self.vocabulary.is_word, words)))
 
     def probabilities(self, documents: Iterable[Document]) -> Iterator[WordProbabilities]:
