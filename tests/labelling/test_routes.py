@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import spansieve
 from spansieve import Document, Entity, InputError
+from spansieve.formats import read_for_correction
 from spansieve.labelling import queue
 from spansieve.labelling.names import of_ready_model
 from spansieve.labelling.passages import passages_of
@@ -218,3 +219,8 @@ def test_a_stored_sitting_goes_on(sitting, tmp_path):
     page = sitting(["Ana Ruiz lives in Oslo.", "Nothing happened today."], labels="PER,LOC")
     assert [(each["name"], each["count"]) for each in page("state")["labels"]] == [("who", 1), ("LOC", 1), ("ORG", 1)]
     assert page("next") is None and [each["text"][:3] for each in page("answers")] == ["Acm", "Ana"]
+
+
+def test_the_labels_of_documents_in_memory_are_renamed_once():
+    (document,) = read_for_correction(tiny.corpus()[:1], rename={"PER": "LOC", "LOC": "PER"})
+    assert tiny.found(document.entities) == [("Ana Ruiz", "LOC"), ("Oslo", "PER")]

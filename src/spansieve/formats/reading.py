@@ -96,7 +96,8 @@ def _texts(sources: Sequence[Data], checked: ReadOptions, streams: bool, keeps_e
             plan.check(first_only=streams and plan.is_one_file)
             parts.append(plan.read(start))
         elif keeps_entities:
-            parts += [read_reporting(objects, vars(checked), warnings.add, as_predictions=True) for objects in group]
+            unrenamed = vars(checked) | {"rename": None}  # the caller renames, and twice would undo a swap
+            parts += [read_reporting(objects, unrenamed, warnings.add, as_predictions=True) for objects in group]
         else:
             parts += [_texts_of_objects(objects, checked, warnings.add) for objects in group]
     return _then_summarised(chain.from_iterable(parts), warnings)
