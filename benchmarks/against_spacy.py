@@ -1,7 +1,7 @@
 """F1 against speed: from typed documents to entities with offsets, in CPU time on one core, in one run.
 
 python -m benchmarks.against_spacy train CORPUS --out DIR [--language en] [--vectors NAME]
-python -m benchmarks.against_spacy time TEST --spacy DIR --model NAME=FOLDER ... [--pipeline] [--plot FILE]
+python -m benchmarks.against_spacy time TEST --spacy DIR --model NAME=FOLDER ... [--pipeline]
 
 `train` fits spaCy's `efficiency` configuration, or with --vectors its `accuracy` one, on CORPUS/train.txt, until dev F1
 has not improved for 1,600 steps. `time` gives each system a process of its own, which meets each document once.
@@ -80,21 +80,6 @@ def time_systems(arguments: argparse.Namespace) -> None:
         ways = [f"spacy-{size}" for size in SPACY_BATCHES] if system == "spacy" else [system]
         speed, quality = results[name] = max(measure(way, model, gold, words) for way in ways)
         print(f"| {name} | {speed:,.0f} | {speed / next(iter(results.values()))[0]:.2f}× | {quality:.1f} |", flush=True)
-    if arguments.plot:
-        plot({name: point for name, point in results.items() if "free network" not in name}, arguments.plot)
-
-
-def plot(results: dict[str, tuple[float, float]], path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    axes = (figure := Figure((7, 3.6), layout="constrained")).subplots()
-    for name, point in results.items():
-        axes.plot(*point, "o", color="gray" if name.startswith(("spaCy", "the sorted")) else "tab:blue")
-        axes.annotate(name, point, (0, 7), textcoords="offset points", ha="center")
-    axes.set(xscale="log", xlabel="Words a second, on one core", ylabel="Test F1")
-    axes.margins(0.3, 0.2)
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, dpi=110, metadata={"Software": None})
 
 
 def main() -> None:
@@ -110,7 +95,6 @@ def main() -> None:
     timing.add_argument("--spacy", type=Path, action="append", required=True)
     timing.add_argument("--model", action="append", required=True, help="the last also runs with a free network")
     timing.add_argument("--pipeline", action="store_true")
-    timing.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
     arguments.run(arguments)
 

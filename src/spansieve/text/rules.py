@@ -2,10 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import Any, NamedTuple
 
-import numpy as np
 import regex
 
 from spansieve.core.errors import InputError, import_extra, quote
@@ -104,8 +103,7 @@ def without_conflicts(matches: Sequence[Match], may_nest: bool = False, may_cros
     distinct = list(first_of.values())
     if may_cross or len(distinct) < 2:
         return distinct
-    ranges = np.unique(list(first_of), return_inverse=True)[1].reshape(-1, 2)  # close together, however long the text
-    return [distinct[index] for index in np.arange(len(distinct))[take_in_order(ranges, may_nest)]]
+    return list(compress(distinct, take_in_order(list(first_of), may_nest)))
 
 
 def _automaton(by_key: dict[str, list[int]]) -> Any:
