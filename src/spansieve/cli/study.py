@@ -8,6 +8,8 @@ from spansieve.core.escaping import for_terminal
 from spansieve.core.guard import check_output
 from spansieve.options.prediction import HardwareOptions
 
+_WRITTEN = ("results.csv", "results.md", "runs.jsonl", "differences.csv")
+
 
 @with_flags("hardware", HardwareOptions, "Hardware")
 def study(
@@ -25,7 +27,9 @@ def study(
     runs = read_plan(plan, data)
     datasets = {run.dataset.name: run.dataset for run in runs}.values()
     files = {document.source for each in datasets for document in (*each.train, *each.dev, *each.test)}
-    check_output(out, [plan, *files], also=[out / "results.csv", out / "results.md", out / "runs.jsonl"])
+    check_output(
+        out, [plan, *files], also=[out / "results.csv", out / "results.md", out / "runs.jsonl", out / "differences.csv"]
+    )
 
     from spansieve.studies.measuring import Measurer
     from spansieve.studies.running import run_study

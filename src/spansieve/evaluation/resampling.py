@@ -64,6 +64,22 @@ def interval(counts: Counts) -> tuple[float, float] | None:
     return float(low), float(high)
 
 
+def seeded_interval(first: Counts, second: Counts) -> tuple[float, float, float]:
+    """Return the mean difference in F1 of two systems, (seeds, units, 2) each, and the ends of its interval.
+
+    Each draw resamples the units for all runs alike, and adds Student's t for the mean of so few seeds.
+    """
+    seeds, units, _ = first.shape
+    by_seed, random = _f1(first.sum(axis=1)) - _f1(second.sum(axis=1)), np.random.default_rng(0)
+    values = []
+    for _ in range(_BLOCKS):
+        weights = random.multinomial(units, np.full(units, 1 / units), size=_BLOCK_SIZE).astype(np.float64)
+        resampled = (_f1(weights @ first) - _f1(weights @ second)).mean(axis=0)
+        values.append(resampled + random.standard_t(seeds - 1, _BLOCK_SIZE) * by_seed.std(ddof=1) / seeds**0.5)
+    low, high = np.quantile(np.concatenate(values), _TAILS)
+    return float(by_seed.mean()), float(low), float(high)
+
+
 def compare(first: Counts, second: Counts) -> Comparison:
     """Approximate randomisation: how often swapping the systems' answers, unit by unit, gives so large a difference."""
     first_total, second_total = first.sum(axis=0), second.sum(axis=0)
@@ -77,7 +93,7 @@ def compare(first: Counts, second: Counts) -> Comparison:
     return Comparison(float(_f1(second_total)), difference, interval(np.hstack([first, second])), p_value)
 
 
-def _f1(totals: Counts) -> NDArray[np.float64]:
+def _f1(totals: Counts | NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(2 * totals[..., 0] / np.maximum(totals[..., 1], 1), dtype=np.float64)
 
 

@@ -99,6 +99,7 @@ class TrainKeywords(HardwareKeywords, ReadKeywords, total=False):
     dropout: float | None
     null_weight: float | None
     freeze_encoder: bool | None
+    freeze_pieces: bool | None
     holdout: float | None
     folds: int | None
     consistent: bool | None

@@ -68,6 +68,7 @@ class Recipe(Options):
     )
     null_weight: float = option(0.4, "Weight of null spans in the local loss (beta).", above=0, at_most=1)
     freeze_encoder: bool = option(False, "Encode each sentence once, and train only the heads.")
+    freeze_pieces: bool = option(False, "Leave the encoder's piece vectors fixed. A multilingual one has very many.")
     holdout: float | None = option(
         None,
         "Share of the data held out when there is no dev set. Default: 0.1, or none under 2,000 entities.",

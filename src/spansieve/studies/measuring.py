@@ -5,17 +5,21 @@ import shutil
 import timeit
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, dropwhile, pairwise
 from pathlib import Path
 from typing import Any
 
 from spansieve import evaluation
 from spansieve.core.document import Document
+from spansieve.evaluation.pairs import make_pairs
+from spansieve.evaluation.resampling import unit_counts
 from spansieve.inference.decoders.base import Floats, NamedScores
+from spansieve.inference.decoders.filtered import FilteredDecoder
 from spansieve.inference.pipeline import LoadedModel
 from spansieve.inference.scoring import Backend
 from spansieve.models.loading import load_trained
 from spansieve.options.prediction import PredictOptions
+from spansieve.studies.diagnosis import diagnose
 from spansieve.studies.plan import Run
 from spansieve.studies.results import Result
 from spansieve.text.batches import Batch
@@ -27,6 +31,7 @@ from spansieve.training.start import start
 
 _TIMED_SENTENCES = 64
 _TIMED_ROUNDS = 3
+_DIAGNOSED_SENTENCES = 300
 _MOST_DISAGREEMENTS = 10
 
 
@@ -38,9 +43,11 @@ class Measurer:
     def measure(self, run: Run) -> Result:
         out = self._models / run.name
         with opened_job(
-            folder := RunFolder(out), None, {**run.settings, **self._hardware, "resume": True, "quiet": True}
+            folder := RunFolder(out),
+            None,
+            {**run.settings, **run.tuned, **self._hardware, "resume": True, "quiet": True},
         ) as job:
-            start(job, folder, run.dataset.corpus(run.size, job.recipe.seed), self._cache)
+            start(job, folder, corpus := run.dataset.corpus(run.size, job.recipe.seed), self._cache)
         model, network = load_trained(out, job.hardware)
         timed = sentences_of(run.dataset.dev[:_TIMED_SENTENCES])[:_TIMED_SENTENCES]
         scores = [_times(model, PredictOptions(decoder=decoder), timed) for decoder in run.decoders]
@@ -54,6 +61,11 @@ class Measurer:
                 if gold:
                     predicted[decoder, split] = list(model.pipeline(PredictOptions(decoder=decoder)).annotate(gold))
                     row[split] = evaluation.score(gold, predicted[decoder, split]).micro.to_dict()
+            if run.dataset.test:
+                row["test_counts"] = unit_counts(make_pairs(run.dataset.test, predicted[decoder, "test"])).T.tolist()
+        graphs = None
+        if isinstance(model.pipeline().decoder, FilteredDecoder):
+            graphs = {"dev": diagnose(model, run.dataset.dev), "train": diagnose(model, _some(corpus.train))}
         by_decoder = {decoder: predicted[decoder, "dev"] for decoder in run.decoders if decoder}
         return {
             "sentences": model.config.training["sentences"],
@@ -61,11 +73,18 @@ class Measurer:
             "history": [json.loads(line) for line in (out / METRICS).read_text(encoding="utf-8").splitlines()],
             "scores": scores,
             "disagreements": _disagreements(run.dataset.dev, by_decoder) if by_decoder else None,
+            "graphs": graphs,
         }
 
     def tidy(self, run: Run) -> None:
         if not self._keep_models:
             shutil.rmtree(self._models / run.name)
+
+
+def _some(documents: Sequence[Document]) -> list[Document]:
+    """Return evenly spread sentences, starting with one that has an entity."""
+    sentences = list(dropwhile(lambda sentence: not sentence.entities, sentences_of(documents)))
+    return sentences[:: len(sentences) // _DIAGNOSED_SENTENCES + 1]
 
 
 class _RecordingBackend:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -22,11 +22,24 @@ class Run:
     dataset: Dataset
     size: int | None  # training sentences; None is all of them
     settings: Mapping[str, Any]  # those that the plan gives
+    tuned: Mapping[str, Any] = field(default_factory=dict)  # those that are tried, or that dev chose
+    trials: tuple["Run", ...] = ()  # the runs that must choose them first
+
+    def settled(self, stored: Mapping[str, Any]) -> "Run | None":
+        """Return the run with the settings of its best trial, or None while a trial has no result."""
+        if not self.trials:
+            return self
+        if any(trial.name not in stored for trial in self.trials):
+            return None
+        best = max(self.trials, key=lambda trial: dev_f1(stored[trial.name]))
+        return replace(self, tuned=best.tuned, trials=())
 
     @property
     def name(self) -> str:
         """A name that is the same for the same data and settings, wherever in a plan they stand."""
-        facts = json.dumps([self.dataset.name, self.dataset.fingerprint, self.size, self.settings], sort_keys=True)
+        facts = json.dumps(
+            [self.dataset.name, self.dataset.fingerprint, self.size, {**self.settings, **self.tuned}], sort_keys=True
+        )
         return hashlib.sha256(facts.encode()).hexdigest()[:12]
 
     @property
@@ -36,8 +49,13 @@ class Run:
         return DECODERS if "decoder" in MODELS[settings["model"]].settings and not settings["nested"] else (None,)
 
     def __str__(self) -> str:
-        settings = {**({"size": self.size} if self.size else {}), **self.settings}
+        settings = {**({"size": self.size} if self.size else {}), **self.settings, **self.tuned}
         return " ".join([self.dataset.name, *(f"{name}={value}" for name, value in settings.items())])
+
+
+def dev_f1(result: Mapping[str, Any]) -> float:
+    """Return what trials are judged by: the dev F1 of the best decoder."""
+    return float(max(scores["dev"]["f1"] for scores in result["scores"]))
 
 
 def read_plan(path: Path, data: Path | None) -> list[Run]:
@@ -75,14 +93,25 @@ def read_plan(path: Path, data: Path | None) -> list[Run]:
 
 
 def _expand(dataset: Dataset, grid: dict[str, Any]) -> Iterator[Run]:
-    """Yield a run for each combination of values, any of which may be a list."""
+    """Yield a run for each combination of values, any of which may be a list. The first one is tuned for all."""
     if "decoder" in grid:
         raise InputError("a local model is scored with every decoder, from one training. Leave decoder out.")
+    tune = _keys(grid.pop("tune", {}))
+    if fixed := tune.keys() & {"seed", "size", "decoder", "model"}:
+        raise InputError(f"{min(fixed)} cannot be tuned. Give it in the grid, outside tune.")
+    trials: tuple[Run, ...] = ()
+    for settings in _combinations({name: value for name, value in grid.items() if name not in tune}):
+        run = Run(dataset, dataset.checked_size(settings.pop("size")), settings)
+        for tuned in _combinations(tune):
+            split_settings(settings | tuned)
+        if tune and not trials:
+            trials = tuple(replace(run, tuned=tuned) for tuned in _combinations(tune))
+        yield replace(run, trials=trials)
+
+
+def _combinations(grid: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     for values in product(*(_choices(name, value) for name, value in grid.items())):
-        settings = dict(zip(grid, values, strict=True))
-        size = dataset.checked_size(settings.pop("size"))
-        split_settings(settings)
-        yield Run(dataset, size, settings)
+        yield dict(zip(grid, values, strict=True))
 
 
 def _choices(name: str, value: Any) -> list[Any]:

@@ -7,18 +7,31 @@ from statistics import fmean, stdev
 from spansieve.core.escaping import for_markdown, markdown_table
 from spansieve.core.files import write_text
 from spansieve.formats import csv_line
+from spansieve.studies.differences import Difference, differences
+from spansieve.studies.plan import dev_f1
 from spansieve.studies.plots import write_plots
-from spansieve.studies.results import Result, Row, grouped, once_per_run, rows_of, varying
+from spansieve.studies.results import Result, Row, grouped, once_per_run, rows_of, trials_of, varying
 
 _SPLITS = ("test", "dev")
 _FIGURES = ("precision", "recall", "f1")
 _TIMES = ("scoring_ms", "decoding_ms")
+_GRAPHS = {
+    "Gold that passes": ("dev", "gold_passed"),
+    "With a choice, in training": ("train", "with_choice"),
+    "With a choice": ("dev", "with_choice"),
+    "F1 of the best paths": ("dev", "f1_at_best"),
+    "F1 by the filter's odds": ("dev", "f1_by_odds"),
+}
 
 
 def write_report(results: Sequence[Result], planned: int, out: Path) -> None:
     if not results:
         return
-    rows = rows_of(results)
+    trials = trials_of(results)
+    rows = rows_of([best for best, *_ in trials])
+    if compared := list(differences(rows)):
+        lines = [Difference._fields, *((*each[:4], *(round(100 * end, 2) for end in each[4:])) for each in compared)]
+        write_text(out / "differences.csv", "".join(csv_line(list(line)) for line in lines))
     write_text(out / "results.csv", "".join(_csv(rows)))
     plots = write_plots(rows, out)
     parts = [
@@ -26,6 +39,9 @@ def write_report(results: Sequence[Result], planned: int, out: Path) -> None:
         f"{len(results)} of {planned} runs are finished. F1 is exact-match, in percent. With several seeds, a cell "
         "gives the mean ± the standard deviation (the number of seeds). Dev F1 also chose each run's epoch.",
         *_f1_tables(rows),
+        *_difference_table(compared),
+        *_tuning_table(trials),
+        *_graph_table(rows),
         *_time_table(rows),
         *_disagreements(rows),
         *(["## Plots"] if plots else []),
@@ -73,6 +89,51 @@ def _spread(values: Sequence[float]) -> str:
     if len(values) < 2:
         return f"{values[0]:.1f}" if values else ""
     return f"{fmean(values):.1f} ± {stdev(values):.1f} ({len(values)})"
+
+
+def _difference_table(compared: Sequence[Difference]) -> Iterator[str]:
+    if not compared:
+        return
+    yield "## Differences in test F1"
+    yield "The 95% interval covers the choice of seeds and of test texts. `differences.csv` has every pair."
+    first = {each.data: each.against for each in reversed(compared)}
+    lines = [
+        [*map(for_markdown, each[:3]), f"{100 * each.mean:+.1f} ({100 * each.low:+.1f} to {100 * each.high:+.1f})"]
+        for each in compared
+        if each.against == first[each.data]
+    ]
+    yield markdown_table(["Data", "", "Against", "Difference"], lines)
+
+
+def _tuning_table(trials: Sequence[Sequence[Result]]) -> Iterator[str]:
+    if not (tried := [result for group in trials if len(group) > 1 for result in group]):
+        return
+    yield "## Tuning"
+    yield "The first trial of each kind is the best on dev, and the tables above use its settings."
+    rows = once_per_run(rows_of(tried))
+    lines = [
+        [
+            for_markdown(row.name(varying(rows, "decoder"))),
+            for_markdown(", ".join(f"{name}={value}" for name, value in row.result["tuned"].items())),
+            f"{100 * dev_f1(row.result):.1f}",
+        ]
+        for row in rows
+    ]
+    yield markdown_table(["", "Trial", "Dev F1"], lines)
+
+
+def _graph_table(rows: Sequence[Row]) -> Iterator[str]:
+    if not (filtered := [row for row in rows if row.result.get("graphs")]):
+        return
+    yield "## What the graphs hold"
+    yield "In percent, on dev unless stated. A graph offers a choice if two of its candidates overlap."
+    lines = [
+        [for_markdown(name)]
+        + [f"{100 * fmean(row.result['graphs'][split][key] for row in own):.1f}" for split, key in _GRAPHS.values()]
+        + [f"{100 * fmean(row.scores['dev']['f1'] for row in own):.1f}"]
+        for name, own in grouped(filtered, varying(filtered)).items()
+    ]
+    yield markdown_table(["", *_GRAPHS, "F1 as decoded"], lines)
 
 
 def _time_table(rows: Sequence[Row]) -> Iterator[str]:

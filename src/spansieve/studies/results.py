@@ -13,14 +13,14 @@ from spansieve.core.errors import InputError
 from spansieve.core.files import write_text
 from spansieve.options.settings import DEFAULTS, DEFAULTS_VERSION
 from spansieve.storage.migrations import FORMAT_1_DEFAULTS
-from spansieve.studies.plan import Run
+from spansieve.studies.plan import Run, dev_f1
 
 FORMAT_VERSION = 2
 _FORMAT_1_FILES = f"runs/{'[0-9a-f]' * 12}.json"  # one for each run, under the run's name
 _REPORTED = ("corpus", "size", "settings", "used_settings", "history", "scores")
 
-# run (its name); corpus, size and settings as planned; defaults at the time; sentences and used_settings as they turned
-# out; history (the metrics log); scores (one for each decoder); and disagreements.
+# run (its name); corpus, size, settings and tuned as planned; defaults at the time; sentences and used_settings as they
+# turned out; history (the metrics log); scores (one for each decoder); disagreements; and graphs.
 Result = Mapping[str, Any]
 
 
@@ -51,6 +51,7 @@ class Results:
 
     def put(self, run: Run, measured: Result) -> None:
         planned = {"run": run.name, "corpus": run.dataset.name, "size": run.size, "settings": run.settings}
+        planned |= {"tuned": run.tuned}
         defaults = DEFAULTS | {"defaults_version": DEFAULTS_VERSION}
         self._add({run.name: {"format_version": FORMAT_VERSION, **planned, "defaults": defaults, **measured}})
         self._failure(run).unlink(missing_ok=True)
@@ -102,6 +103,14 @@ class Row:
             if (value := self.choices[key]) is not None
         )
         return ", ".join(named) or "defaults"
+
+
+def trials_of(results: Sequence[Result]) -> list[list[Result]]:
+    """Group the results that differ in tuned settings alone, the best on dev first."""
+    groups = defaultdict(list)
+    for result in results:
+        groups[json.dumps([result["corpus"], result["size"], result["settings"]], sort_keys=True)].append(result)
+    return [sorted(group, key=dev_f1, reverse=True) for group in groups.values()]
 
 
 def rows_of(results: Sequence[Result]) -> list[Row]:

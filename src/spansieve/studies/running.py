@@ -4,9 +4,12 @@ import logging
 import sys
 import time
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
+
+from filelock import FileLock, Timeout
 
 from spansieve.core.errors import InputError, SpansieveError
 from spansieve.core.escaping import for_terminal
@@ -29,31 +32,65 @@ class Measuring(Protocol):
 def run_study(runs: Sequence[Run], out: Path, measurer: Measuring) -> None:
     """Make the runs that have no stored result yet. The report is written even if the study is stopped."""
     check_alone("A study")
-    results, failed = Results(out), 0
+    results, failed = Results(out), set[str]()
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"--out is {out}, where no folder can be made ({error.strerror}). Choose another.") from error
     results.migrate()
+    trials = {run.trials[0].name: run.trials for run in runs if run.trials}
+    total = len(runs) + sum(len(own) - 1 for own in trials.values())  # the best trial is one of the runs
     stored = results.read()
-    waiting = [run for run in runs if run.name not in stored]
-    print(f"{len(runs)} runs, of which {len(runs) - len(waiting)} are done.", file=sys.stderr)
+    print(f"{total} runs, of which {len(_known(runs, stored).keys() & stored)} are done.", file=sys.stderr)
     try:
-        for number, run in enumerate(waiting, 1):
-            print(for_terminal(f"Run {number} of {len(waiting)}: {run}"), file=sys.stderr, flush=True)
-            began = time.monotonic()
-            try:
-                result = measurer.measure(run)
-            except Exception as error:  # whatever ends one run must not end the rest
-                failed += 1
-                logger.warning(f"  Failed: {error} (see {results.put_failure(run, traceback.format_exc())})")
-                continue
-            results.put(run, result)
-            measurer.tidy(run)
-            scores = " / ".join(f"{100 * each['dev']['f1']:.1f}" for each in result["scores"])
-            print(f"  Dev F1 {scores}, in {duration(time.monotonic() - began)}.", file=sys.stderr, flush=True)
+        while waiting := [run for name, run in _known(runs, stored).items() if name not in stored.keys() | failed]:
+            with _claimed(waiting, out) as run:
+                if run is not None and run.name not in (stored := results.read()):
+                    number = len(_known(runs, stored).keys() & stored) + len(failed) + 1
+                    print(for_terminal(f"Run {number} of {total}: {run}"), file=sys.stderr, flush=True)
+                    failed |= set() if _make(run, measurer, results) else {run.name}
+            stored = results.read()
     finally:
         stored = results.read()
-        write_report([stored[run.name] for run in runs if run.name in stored], len(runs), out)
+        done = [run for name, run in _known(runs, stored).items() if name in stored]
+        write_report([{**stored[run.name], "settings": run.settings, "tuned": run.tuned} for run in done], total, out)
     if failed:
-        raise SpansieveError(f"{failed} of {len(runs)} runs failed. The same command tries them again.")
+        raise SpansieveError(f"{len(failed)} of {total} runs failed. The same command tries them again.")
+
+
+def _known(runs: Sequence[Run], stored: Mapping[str, Result]) -> dict[str, Run]:
+    """Return the trials, and then the runs whose settings are settled."""
+    trials = [trial for run in runs for trial in run.trials]
+    return {run.name: run for run in [*trials, *filter(None, (run.settled(stored) for run in runs))]}
+
+
+@contextmanager
+def _claimed(waiting: Sequence[Run], out: Path) -> Iterator[Run | None]:
+    """Hold the first run that no other process is making. If there is none, give them a moment."""
+    for run in waiting:
+        path = out / f".{run.name}.lock"
+        try:
+            held = FileLock(path).acquire(blocking=False)
+        except Timeout:
+            continue
+        with held:
+            yield run
+        with suppress(OSError):  # on Windows, another process may have it open
+            path.unlink()
+        return
+    time.sleep(1)
+    yield None
+
+
+def _make(run: Run, measurer: Measuring, results: Results) -> bool:
+    began = time.monotonic()
+    try:
+        result = measurer.measure(run)
+    except Exception as error:  # whatever ends one run must not end the rest
+        logger.warning(f"  Failed: {error} (see {results.put_failure(run, traceback.format_exc())})")
+        return False
+    results.put(run, result)
+    measurer.tidy(run)
+    scores = " / ".join(f"{100 * each['dev']['f1']:.1f}" for each in result["scores"])
+    print(f"  Dev F1 {scores}, in {duration(time.monotonic() - began)}.", file=sys.stderr, flush=True)
+    return True

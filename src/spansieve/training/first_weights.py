@@ -119,6 +119,8 @@ class FirstWeights:
             self.vectors.clear()
             if config.spec.wide_vectors:  # so few sentences hardly move them, and a step takes a quarter less
                 self.encoder.freeze_pieces()
+        if recipe.freeze_pieces:
+            self.encoder.freeze_pieces()
         return network
 
 
