@@ -4,6 +4,7 @@
     python -m ready.build en-fast ../shared/corpora --work DIR
 
 `en-fast` also learns from Wikipedia paragraphs that `en` labels, so build `en` first. DIR keeps each stage's result.
+On one core with bfloat16 they take 50 and 25 minutes. They learn from all that `ready.teach` has put in `teacher/`.
 """
 
 import argparse

@@ -1,6 +1,11 @@
 """Rebuild MiniLM-L6's starter, from gold corpora of many types and the teacher's labels for text in its real case.
 
-python -m ready.starter CORPORA --out DIR
+    python -m ready.starter CORPORA --out DIR --precision bfloat16
+
+The shipped one saw 25,530 sentences, from another sample of the teacher's labels. RoBERTa-base's saw 11,030:
+
+    spansieve pretrain multiconer2_en/train.txt snips/train.jsonl bionlp13cg/train.txt --sentences 4000 \\
+        $(printf -- '--exclude %s ' {crossner_*,bc5cdr}/*.txt genia_nested/*.jsonl) --out roberta-base
 """
 
 import argparse

@@ -6,7 +6,7 @@ python -m tests.keywords
 from dataclasses import fields
 from pathlib import Path
 
-from spansieve.options import deployment, prediction, reading, redaction, spec, training, workflows
+from spansieve.options import jobs, prediction, reading, redaction, spec, training
 from spansieve.options.base import kind_of
 
 PATH = Path(reading.__file__).with_name("keywords.py")
@@ -20,12 +20,12 @@ KEYWORDS = {
     "Suggest": ([], ["Hardware", "Predict", "Read"]),
     "Train": ([spec.ModelOptions, training.Recipe, training.TrainOptions], ["Hardware", "Read"]),
     "Pretrain": ([training.PretrainOptions], ["Hardware"]),
-    "Export": ([deployment.ExportOptions], ["Read"]),
-    "Corpus": ([deployment.CorpusOptions], ["Suggest"]),
-    "Split": ([workflows.SplitOptions], ["Read"]),
-    "Index": ([workflows.IndexOptions], ["Read"]),
-    "Audit": ([workflows.FoldOptions], ["Hardware", "Read"]),
-    "Label": ([workflows.LabelOptions], ["Hardware", "Read"]),
+    "Export": ([jobs.ExportOptions], ["Read"]),
+    "Corpus": ([jobs.CorpusOptions], ["Suggest"]),
+    "Split": ([jobs.SplitOptions], ["Read"]),
+    "Index": ([jobs.IndexOptions], ["Read"]),
+    "Audit": ([jobs.FoldOptions], ["Hardware", "Read"]),
+    "Label": ([jobs.LabelOptions], ["Hardware", "Read"]),
     "Redact": ([redaction.RedactOptions], ["Mask", "Hardware", "Read"]),
 }
 HEAD = '''"""The options as typed keywords. `python -m tests.keywords` writes this file from their declarations."""

@@ -9,7 +9,7 @@ from torch import nn
 
 import spansieve
 from spansieve.models.encoders.base import Encoder
-from spansieve.models.heads.local import LocalHead
+from spansieve.models.heads.objectives import LocalHead
 from spansieve.options.models import ENCODERS, MODELS, EncoderKind, ModelKind
 from spansieve.text.features import FEATURES
 from spansieve.text.features.base import WordFeature

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -98,3 +99,17 @@ def test_only_a_ready_model_leaves_an_event_of_ordinary_words(loaded):
     ready, text = loaded("en"), "He fought in the Second World War."
     own = spansieve.Recognizer(replace(ready._model, config=replace(ready._model.config, unmasked=())))
     assert (ready.redact(text), own.redact(text)) == (text, "He fought in the [EVENT].")
+
+
+@pytest.mark.parametrize("name", ["en", "en-fast", "in torch"])
+def test_threads_may_share_a_model(name, model, loaded):
+    model = model if name == "in torch" else loaded(name)
+    texts = [each.text for each in spansieve.read(ROOT / "src" / "spansieve" / "example" / "dev.jsonl")]
+
+    def work(number):
+        text = texts[number]
+        return tiny.places(model.predict(text, threshold=number / 50)), model.redact(text), len(model.readings(text))
+
+    with ThreadPoolExecutor(8) as pool:
+        together = list(pool.map(work, range(len(texts))))
+    assert together == list(map(work, range(len(texts))))

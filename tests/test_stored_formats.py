@@ -28,19 +28,34 @@ def messages_of(command):
 
 
 @pytest.mark.parametrize(
-    "name", ["1/model", "1/export", "2/model", "2/export", "2/int8", "2/cnn", "2/cnn-export", "3/model"]
+    "name",
+    [
+        "1/model",
+        "1/export",
+        "2/model",
+        "2/export",
+        "2/int8",
+        "2/cnn",
+        "2/cnn-export",
+        "3/model",
+        "3/int8",
+        "3/shaped",
+        "3/cnn-export",
+    ],
 )
 def test_a_model_predicts_what_it_did(name):
     folder = FIXTURES / f"format-{name}"
-    documents = list(spansieve.read(folder.with_name("expected-cnn.jsonl" if "cnn" in name else "expected.jsonl")))
+    own = folder.with_name(f"expected-{folder.name.partition('-')[0]}.jsonl")
+    documents = list(spansieve.read(own if own.exists() else folder.with_name("expected.jsonl")))
     found = spansieve.load(folder).predict([each.text for each in documents])
     scores = [entity.score for each in documents for entity in each.entities]
     assert len(scores) > 5 and list(map(places, found)) == [places(each.entities) for each in documents]
     assert [e.score for each in found for e in each] == pytest.approx(scores, abs=0.02 if "int8" in name else 1e-3)
 
 
-@pytest.mark.parametrize("version", [2])
+@pytest.mark.parametrize("version", [2, 3])
 def test_a_starter_applies(in_a_copy):
+    shutil.copytree(FIXTURES / "format-2" / "encoder", "encoder", dirs_exist_ok=True)
     assert "Starting from the starter" in messages_of(
         "train expected.jsonl --encoder encoder --starter starter --epochs 1 --out new --trust-predictions"
     )
@@ -54,12 +69,12 @@ def test_a_checkpoint_resumes(in_a_copy, version, updates):
     assert len(Path("unfinished/metrics.jsonl").read_text().splitlines()) == 2
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_study_keeps_its_finished_run(in_a_copy):
+@pytest.mark.parametrize(("version", "runs"), [(1, 1), (2, 1), (3, 2)])
+def test_a_study_keeps_its_finished_runs(in_a_copy, runs):
     table = Path("study/results.csv")
     (stored,) = csv.DictReader(table.read_text().splitlines())
     table.unlink()
-    assert "of which 1" in messages_of("study plan.toml --out study")
+    assert f"of which {runs}" in messages_of("study plan.toml --out study")
     (rebuilt,) = csv.DictReader(table.read_text().splitlines())
     assert rebuilt.items() >= stored.items()
 

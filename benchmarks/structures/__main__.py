@@ -1,4 +1,12 @@
-"""Measure the structured layers on one thread, and print a Markdown table."""
+"""Measure the structured layers on one thread, and print a Markdown table.
+
+    pip install --no-deps -r benchmarks/requirements-structures.txt
+    python -m benchmarks.structures [--only GROUP]
+
+A time is the mean CPU time of a call in the best of five rounds, in which the contenders take turns. Peers are met
+through the torch API, with autograd, and building their (N, K, C, C) potentials counts as their time. Filtered decoding
+includes the filter step, on synthetic scores with 0.14 candidates a word, as trained models have.
+"""
 
 import argparse
 

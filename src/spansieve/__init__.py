@@ -65,7 +65,7 @@ if not TYPE_CHECKING:  # a type checker would take any misspelt name for one of 
     def __getattr__(name: str) -> Any:
         """Import the rest on first use, so that the command starts quickly."""
         if name == "__version__":
-            return import_module("spansieve.core.installation").version()
+            return import_module("spansieve.core.environment").version()
         if name not in __all__:
             raise AttributeError(f"module 'spansieve' has no attribute {name!r}")
         return getattr(import_module(f"spansieve.{_HOMES.get(name, 'api')}"), name)

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from spansieve.core.cores import usable_cores
+from spansieve.core.environment import usable_cores
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from spansieve.deploy.server.answers import Predicting, answer
 from spansieve.deploy.server.batcher import QueuedBackend
 from spansieve.inference.onnx_backend import OnnxBackend
 from spansieve.inference.pipeline import LoadedModel
-from spansieve.options.deployment import ServeOptions
+from spansieve.options.jobs import ServeOptions
 from spansieve.options.prediction import HardwareOptions, PredictOptions
 from spansieve.storage import export_folder
 from spansieve.storage.hub import Source

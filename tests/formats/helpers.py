@@ -5,9 +5,8 @@ import json
 from typer import Typer
 from typer.testing import CliRunner
 
-from spansieve.cli.check import check
-from spansieve.cli.convert import convert
-from spansieve.cli.score import score
+from spansieve.cli.data import check, convert
+from spansieve.cli.scoring import score
 
 ZOE = [("Zoë Ek", "PER"), ("Oslo", "LOC")]
 TEXT = "Zoë Ek left Oslo"

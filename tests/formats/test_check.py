@@ -72,7 +72,7 @@ def test_says_how_the_file_was_read_and_cannot_drive_the_terminal(tmp_path):
 
 def test_imports_nothing_heavy(tmp_path):
     code = (
-        "import sys; from spansieve.cli.check import check; check(file=sys.argv[1], others=None, everything=False, "
+        "import sys; from spansieve.cli.data import check; check(file=sys.argv[1], others=None, everything=False, "
         "as_json=False); print('loaded:', *{'torch', 'numba', 'pyarrow', 'spacy'} & set(sys.modules))"
     )
     output = subprocess.check_output([sys.executable, "-c", code, save(tmp_path, SAMPLES["native"])], text=True)

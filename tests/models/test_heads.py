@@ -10,7 +10,7 @@ from spansieve.inference.decoders import make_decoder
 from spansieve.models.heads import head_class
 from spansieve.models.heads.evidence import BoundaryEvidence, WordEvidence
 from spansieve.models.spans import representation_class
-from spansieve.models.spans.endpoints import WIDTH_SIZE
+from spansieve.models.spans.representations import WIDTH_SIZE
 from spansieve.models.targets import Annotation
 from spansieve.options.models import MODELS, SPANS
 from spansieve.options.spec import ModelOptions, ModelSpec

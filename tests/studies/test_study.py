@@ -1,6 +1,8 @@
 import csv
 import shutil
-from itertools import permutations
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import combinations, permutations, product
 
 import numpy as np
 import pytest
@@ -8,8 +10,12 @@ from typer.testing import CliRunner
 
 from spansieve import InputError, SpansieveError
 from spansieve.cli.main import app
+from spansieve.evaluation.resampling import seeded_interval
 from spansieve.models.encoders.transformer import TransformerEncoder
+from spansieve.models.loading import load_trained
+from spansieve.options.prediction import HardwareOptions
 from spansieve.options.settings import DEFAULTS
+from spansieve.studies.diagnosis import Graph, best_f1, diagnose
 from spansieve.studies.measuring import Measurer, _disagreements
 from spansieve.studies.plan import read_plan
 from spansieve.studies.running import run_study
@@ -49,6 +55,10 @@ def test_a_grid_gives_tables_and_plots(plan, tmp_path):
     f1 = [100 * float(row["test_f1"]) for row in table if (row["model"], row["size"]) == ("crf", "8")]
     report = (out / "results.md").read_text()
     assert f"| crf | {np.mean(f1):.1f} ± {np.std(f1, ddof=1):.1f} (2) |" in report and "| local, mean |" in report
+    with (out / "differences.csv").open(newline="") as file:
+        compared = {(row["name"], row["against"]): row for row in csv.DictReader(file) if "size=8" in row["data"]}
+    local = [100 * float(row["test_f1"]) for row in table if (row["decoder"], row["size"]) == ("sum", "8")]
+    assert float(compared["crf", "local, sum"]["mean"]) == pytest.approx(np.mean(f1) - np.mean(local), abs=0.02)
     for name in ("f1-by-size.png", "learning-curves.png", "graph-nodes.png", "graph-edges.png"):
         assert (out / name).read_bytes().startswith(b"\x89PNG") and name in report
     assert not list((out / "models").iterdir())
@@ -119,6 +129,8 @@ def test_a_grid_wins_over_a_corpus_and_a_corpus_over_the_settings(plan):
         ("size = 11", "has 10 training sentences"),
         ("[[grid]]\ncorpus = 'other'", "no corpus 'other'"),
         ("seed = []", "empty list"),
+        ("[[grid]]\ntune = { seed = [0, 1] }", "seed cannot be tuned"),
+        ("[[grid]]\ntune = { null_weight = [0.5, 2] }", "--null-weight is 2"),
         ("[gird]", "Did you mean 'grid'"),
         ("[corpora.more]\ntrain = 'missing.txt'", r"\[corpora.more\]: .*missing.txt"),
         ("= 3", "line"),
@@ -161,3 +173,75 @@ def test_a_probe_can_be_a_run(plan, tmp_path):
     study(plan("[[grid]]\nprobe = true"), tmp_path / "out")
     (row,) = rows(tmp_path / "out")
     assert row["epochs_run"] == "0" and float(row["dev_f1"]) > 0
+
+
+class Scripted:
+    """Stands in for training: a run's dev F1 follows from its rate, and its test F1 goes the other way."""
+
+    def __init__(self):
+        self.made = []
+
+    def measure(self, run):
+        settings = {**run.settings, **run.tuned}
+        self.made.append((settings["seed"], settings["head_lr"]))
+        time.sleep(0.05)
+        f1 = {0.1: 0.5, 0.2: 0.7, 0.3: 0.6}[settings["head_lr"]]
+        scores = {"decoder": None, "dev": {"f1": f1}, "test": {"f1": 1 - f1}}
+        return {"sentences": 1, "used_settings": {"model": "crf", **settings}, "history": [], "scores": [scores]}
+
+    def tidy(self, run): ...
+
+
+TUNED = "seed = [4, 5, 6]\n[[grid]]\nmodel = 'crf'\ntune = { head_lr = [0.1, 0.2, 0.3] }"
+
+
+def test_the_trial_that_is_best_on_dev_is_run_with_the_other_seeds(plan, tmp_path):
+    runs, measurer = read_plan(plan(TUNED), None), Scripted()
+    for _ in range(2):
+        run_study(runs, tmp_path, measurer)
+    assert measurer.made == [(4, 0.1), (4, 0.2), (4, 0.3), (5, 0.2), (6, 0.2)]
+    assert [row["test_f1"] for row in rows(tmp_path)] == ["0.3"] * 3
+    report = (tmp_path / "results.md").read_text()
+    assert "5 of 5 runs" in report and r"| crf | head_lr=0.2 | 70.0 |" in report
+
+
+def test_two_studies_share_the_runs_of_one_plan(plan, tmp_path, monkeypatch):
+    monkeypatch.setattr("spansieve.studies.report.write_plots", lambda rows, out: {})
+    runs, measurers = read_plan(plan(TUNED), None), [Scripted(), Scripted()]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda measurer: run_study(runs, tmp_path / "out", measurer), measurers))
+    assert sorted(measurers[0].made + measurers[1].made) == [(4, 0.1), (4, 0.2), (4, 0.3), (5, 0.2), (6, 0.2)]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_best_f1_of_any_paths_is_that_of_an_enumeration(seed):
+    rng, graphs, outcomes = np.random.default_rng(seed), [], []
+    for _ in range(3):
+        spans = sorted({(a, a + w) for a, w in zip(rng.integers(0, 6, 5), rng.integers(1, 4, 5), strict=True)})
+        is_gold = rng.integers(0, 2, len(spans))
+        graphs.append(Graph(np.array(spans), is_gold, np.zeros(len(spans))))
+        subsets = [set(each) for size in range(6) for each in combinations(range(len(spans)), size)]
+        flat = [each for each in subsets if all(spans[a][1] <= spans[b][0] for a, b in combinations(sorted(each), 2))]
+        maximal = [each for each in flat if not any(each < other for other in flat)]
+        outcomes.append([(is_gold[list(each)].sum(), len(each)) for each in maximal])
+        assert graphs[-1].offers_choice == (len(maximal) > 1)
+    totals = (np.sum(paths, axis=0) for paths in product(*outcomes))
+    assert best_f1(graphs, 12) == pytest.approx(max(2 * correct / (12 + found) for correct, found in totals))
+
+
+def test_a_model_that_knows_its_data_passes_all_gold(trained):
+    model, _ = load_trained(trained(), HardwareOptions())
+    found = diagnose(model, [*tiny.corpus(), tiny.document("[Nothing|LOC] happened today.")])
+    assert found["gold_passed"] == 17 / 18 and found["f1_at_best"] == found["f1_by_odds"] == 34 / 35
+
+
+def test_an_interval_covers_the_true_difference_where_both_seeds_and_texts_vary():
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(40):
+        by_text = rng.normal(0, 0.1, 30)  # how much better the first system is on each, whatever the seed
+        chances = (0.55 + by_text + rng.normal(0, 0.02, (3, 1)), np.full((3, 30), 0.5))
+        first, second = (np.stack([rng.binomial(50, each), np.full((3, 30), 100)], axis=2) for each in chances)
+        _, low, high = seeded_interval(first, second)
+        assert high - low < 0.35
+        covered += low < 0.05 < high
+    assert covered >= 37

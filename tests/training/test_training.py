@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 from typer.testing import CliRunner
 
 import spansieve
@@ -287,3 +288,17 @@ def test_a_models_own_predictions_are_not_gold(train, model):
     with pytest.raises(InputError, match="--trust-predictions"):
         train(predicted)
     assert train(predicted, trust_predictions=True).labels == model.labels
+
+
+@pytest.mark.parametrize("model", ["filtered-semi-crf", "local", "semi-crf", "crf"])
+def test_a_model_in_the_papers_form_starts_from_no_entities(train, model):
+    options = {"hidden_size": 0, "word_evidence": False} if model != "crf" else {}
+    barely_trained = train(model=model, epochs=1, encoder_lr=1e-9, head_lr=1e-9, **options)
+    assert not any(barely_trained.predict([each.text for each in tiny.corpus()]))
+
+
+def test_frozen_pieces_stay_while_the_layers_learn(train, encoder, tmp_path):
+    train(freeze_pieces=True)
+    before, after = load_file(f"{encoder}/model.safetensors"), load_file(tmp_path / "model" / "model.safetensors")
+    same = [name for name, each in before.items() if np.array_equal(each, after.get(f"encoder.model.{name}"))]
+    assert same == ["embeddings.word_embeddings.weight"]

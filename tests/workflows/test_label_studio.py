@@ -1,4 +1,7 @@
-"""A round trip through a real Label Studio. It is optional: docs/architecture.md has the command."""
+"""A round trip through a real Label Studio. It is optional, and passes with 1.23.2 in an environment of its own.
+
+LABEL_STUDIO=/path/to/bin/label-studio unshare --net python tests/loopback.py pytest THIS_FILE
+"""
 
 import json
 import os

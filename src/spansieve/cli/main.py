@@ -6,27 +6,15 @@ from typing import Annotated
 
 import typer
 
-from spansieve.cli.audit import audit
-from spansieve.cli.check import check
 from spansieve.cli.command import Command
-from spansieve.cli.convert import convert
-from spansieve.cli.distill import distill
-from spansieve.cli.evaluate import evaluate
-from spansieve.cli.export import export
-from spansieve.cli.index import index
-from spansieve.cli.label import label
+from spansieve.cli.data import check, convert, split
+from spansieve.cli.deployment import export, predict_corpus, push, serve
+from spansieve.cli.documents import index, redact, restore
+from spansieve.cli.labelling import audit, label, suggest
 from spansieve.cli.predict import predict
-from spansieve.cli.predict_corpus import predict_corpus
-from spansieve.cli.pretrain import pretrain
 from spansieve.cli.process import printing, show_warnings
-from spansieve.cli.push import push
-from spansieve.cli.redact import redact, restore
-from spansieve.cli.score import score
-from spansieve.cli.serve import serve
-from spansieve.cli.split import split
-from spansieve.cli.study import study
-from spansieve.cli.suggest import suggest
-from spansieve.cli.train import train
+from spansieve.cli.scoring import evaluate, score
+from spansieve.cli.training import distill, pretrain, study, train
 from spansieve.core.errors import InputError, SpansieveError
 from spansieve.core.escaping import for_terminal
 

@@ -16,7 +16,10 @@ MAX_CHARACTERS = 20_000_000
 
 @dataclass(frozen=True, slots=True, order=True)
 class Entity:
-    """A labelled stretch of text: `text == document.text[start:end]`. Gold entities have no score."""
+    """A stretch of `text` with a `label`, from the character `start` to before `end`. Gold entities have no `score`.
+
+    oslo = spansieve.Entity(13, 17, "Oslo", "LOC")
+    """
 
     start: int
     end: int
@@ -27,12 +30,14 @@ class Entity:
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """A text with its entities, which are kept in text order and may overlap.
+    """A `text` with its `entities`, which are kept in text order and may overlap, and any `id`.
 
     `words` and `sentences` are character ranges, given only where the source fixed them.
     `annotated_labels` and `annotated_regions` say what was annotated; None means everything.
     `extra` holds the keys of the source record that spansieve does not know.
     `source` and `lines` (one line number a sentence, or one for the whole record) place it in messages.
+
+        document = spansieve.Document("In Oslo.", [spansieve.Entity(3, 7, "Oslo", "LOC")])
     """
 
     text: str

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from types import ModuleType
 
+from spansieve.core.environment import install_command
 from spansieve.core.escaping import for_terminal
-from spansieve.core.installation import install_command
 
 _may_quote = ContextVar("may_quote", default=True)
 

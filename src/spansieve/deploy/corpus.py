@@ -16,7 +16,8 @@ from spansieve.core.guard import check_output
 from spansieve.formats.common.problems import Warnings, left_out
 from spansieve.formats.plan import Input, existing, plan_inputs
 from spansieve.inference.rules import with_rules_read
-from spansieve.options.deployment import CorpusOptions
+from spansieve.options.base import listing_options
+from spansieve.options.jobs import CorpusOptions
 from spansieve.options.keywords import CorpusKeywords
 from spansieve.options.prediction import HardwareOptions, PredictOptions
 from spansieve.options.reading import ReadOptions
@@ -38,6 +39,7 @@ class CorpusReport:
     failed: int  # their rows have an `error`
 
 
+@listing_options(CorpusOptions, PredictOptions, HardwareOptions, ReadOptions)
 def predict_corpus(
     model: Location,
     *inputs: Location,
@@ -46,9 +48,11 @@ def predict_corpus(
     model_tags: ModelTags = None,
     **options: Unpack[CorpusKeywords],
 ) -> CorpusReport:
-    """Tag files or folders, with one model in each worker, into a new folder of Parquet.
+    """Tag the files or folders of `inputs` on Ray, into the new folder `out`, as Parquet.
 
-    The options are those of `spansieve predict-corpus --help`, with underscores. If Ray is running already, it is used.
+    Each worker loads `model`, with `revision` and `model_tags` as for `load`. If Ray is running already, it is used.
+
+        spansieve.predict_corpus("en-fast", "reports/", out="tagged", workers=2)
     """
     rest: dict[str, Any] = dict(options)
     hardware, predict_options = HardwareOptions.take(rest), PredictOptions.take(rest)

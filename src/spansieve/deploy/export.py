@@ -16,7 +16,8 @@ from spansieve.formats import Data, read
 from spansieve.inference.onnx_backend import import_runtime
 from spansieve.inference.pipeline import LoadedModel
 from spansieve.models.loading import load_model
-from spansieve.options.deployment import ExportOptions
+from spansieve.options.base import listing_options
+from spansieve.options.jobs import ExportOptions
 from spansieve.options.keywords import ExportKeywords
 from spansieve.options.prediction import HardwareOptions
 from spansieve.options.reading import ReadOptions
@@ -44,6 +45,7 @@ _NEEDED = (
 _FEW_ENTITIES = 20
 
 
+@listing_options(ExportOptions, ReadOptions)
 def export(
     model: Location,
     *,
@@ -53,9 +55,11 @@ def export(
     model_tags: ModelTags = None,
     **options: Unpack[ExportKeywords],
 ) -> ExportReport:
-    """Write a model, or a Hugging Face token classifier, to the folder `out` as ONNX, and compare it with the original.
+    """Write `model` to the folder `out` as ONNX, and compare it with the original.
 
-    `dev` is whatever `read` takes. The options are those of `spansieve export --help`, with underscores.
+    `model`, `revision` and `model_tags` are as for `load`. `dev` is text to compare them on, labelled or not.
+
+        print(spansieve.export("shipping", out="shipping-export").agreement)
     """
     rest: dict[str, Any] = dict(options)
     read_options = ReadOptions.take(rest)

@@ -20,10 +20,13 @@ logger = logging.getLogger(__name__)
 def push_to_hub(
     model: Location, name: str, *, private: bool = True, publish_rules: bool = False, token: str | None = None
 ) -> str:
-    """Upload a model folder or an export, with its model card, as one commit. Returns the commit, for `revision`.
+    """Upload the folder `model` to the repository `name`, as one commit, and return the commit.
 
-    A repository that does not exist is created, private unless you say otherwise. One that exists keeps its visibility.
-    A model that was trained with rules holds their text, and goes to a public repository only with `publish_rules`.
+    A new repository is `private` unless you say otherwise, and one that exists keeps its visibility. A model that was
+    trained with rules holds their text, and goes to a public repository only with `publish_rules`. `token` is the
+    Hub's, by default from `hf auth login`. It refuses an unfinished run, and another library's repository.
+
+        commit = spansieve.push_to_hub("shipping", "you/your-model")
     """
     from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 

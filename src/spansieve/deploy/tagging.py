@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
-from spansieve.core.cores import usable_cores
 from spansieve.core.document import Document
+from spansieve.core.environment import usable_cores
 from spansieve.deploy.workers import Work, in_workers
 from spansieve.inference.journal import lines_of
 from spansieve.inference.pipeline import LoadedModel

@@ -80,13 +80,19 @@ class Evaluation:
         return [mistake for pair in self._pairs for mistake in find_mistakes(pair)]
 
     def compare(self, other: "Evaluation") -> Comparison:
-        """Make a paired test of the difference in F1 from another system on the same gold documents."""
+        """Make a paired test of the difference in F1 from `other`, an evaluation on the same gold documents.
+
+        print(evaluation.compare(model.evaluate("test.jsonl", threshold=0.9)).p_value)
+        """
         if [pair.document for pair in self._pairs] != [pair.document for pair in other._pairs]:
             raise InputError("The two evaluations are of different gold documents. Score both systems on the same.")
         return resampling.compare(resampling.unit_counts(self._pairs), resampling.unit_counts(other._pairs))
 
     def to_dict(self, against: "Evaluation | None" = None) -> dict[str, Any]:
-        """Return what `--json` prints."""
+        """Return what `--json` prints, with a comparison if there is an evaluation to go `against`.
+
+        print(evaluation.to_dict()["macro"])
+        """
         kinds = Counter(mistake.kind for mistake in self.errors)
         figures = {
             **self.micro.to_dict(),
@@ -105,7 +111,10 @@ class Evaluation:
     def write_html(
         self, path: str | os.PathLike[str], *, title: str = "Evaluation", against: "Evaluation | None" = None
     ) -> None:
-        """Write one page that needs no other file and no network."""
+        """Write a page with this `title` to `path`, and any comparison `against` another. It needs no other file.
+
+        evaluation.write_html("report.html")
+        """
         from spansieve.evaluation.page import render
 
         check_output(path, {pair.document.source for pair in self._pairs}, flag="The page")

@@ -32,9 +32,11 @@ _OWN_COLUMNS: dict[str, type] = {
 
 
 def to_frame(documents: Iterable[Document]) -> "DataFrame":
-    """Return a pandas table with a row for each entity.
+    """Return a pandas table with a row for each entity of `documents`.
 
     The columns: id, start, end, text, label, score, context, page if any text has pages, and the records' other keys.
+
+        frame = spansieve.to_frame(model.annotate(["Ada moved to Oslo."]))
     """
     pandas = import_extra("pandas", "tables", "to_frame")
     columns = _Columns()

@@ -41,6 +41,8 @@ def write(
     IOB2 by default. `keep_text` adds each sentence's exact text to conll, as a comment.
     It refuses to replace a file that `documents`, as `read` gave them, are still to come from, and without
     `overwrite` any file that would change.
+
+        spansieve.write(spansieve.read("dev.jsonl"), "dev.conll")
     """
     path = Path(path)
     # An .ann file that exists is replaced together with its text. Beside a new one, brat's writer keeps the text.

@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from spansieve.core.cores import usable_cores
+from spansieve.core.environment import usable_cores
 from spansieve.core.errors import InputError, quote
 from spansieve.inference.decoders.base import Floats, NamedScores, named_scores
 from spansieve.options.prediction import HardwareOptions

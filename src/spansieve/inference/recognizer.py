@@ -16,7 +16,7 @@ from spansieve.evaluation.pairs import position
 from spansieve.inference.constraints import FORBIDDEN, FORCED, Query, checked_query
 from spansieve.inference.pipeline import LoadedModel, Pipeline
 from spansieve.inference.readings import MAX_READINGS, Reading
-from spansieve.options.base import check_names
+from spansieve.options.base import check_names, listing_options
 from spansieve.options.keywords import EvaluateKeywords, MaskKeywords, PredictKeywords
 from spansieve.options.prediction import PredictOptions
 from spansieve.options.reading import ReadOptions
@@ -28,9 +28,9 @@ SpansOfTexts = Iterable[GivenSpans] | None
 
 
 class Recognizer:
-    """Finds entities. Get one from `spansieve.load` or `spansieve.train`.
+    """Finds entities. Get one from `spansieve.load` or `spansieve.train`. Threads may share it.
 
-    Every method takes the options of the `predict` command as keywords.
+    print(spansieve.load("en").labels)
     """
 
     def __init__(self, model: LoadedModel) -> None:
@@ -38,6 +38,7 @@ class Recognizer:
 
     @property
     def labels(self) -> tuple[str, ...]:
+        """The labels that the model knows."""
         return self._model.config.labels
 
     @overload
@@ -72,6 +73,7 @@ class Recognizer:
         **options: Unpack[PredictKeywords],
     ) -> list[list[Entity]]: ...
 
+    @listing_options(PredictOptions)
     def predict(
         self,
         text: Any = None,
@@ -86,19 +88,28 @@ class Recognizer:
         In place of `text`, `words` takes one sentence that is already split, or several. Offsets then refer to the
         words joined by single spaces. `force` and `forbid` take `(start, end, label)` in characters, with a list
         for each text if there are several; a forbidden span may leave out its label.
+
+            print(model.predict("Ada moved to Oslo.", threshold=0.5))
         """
         queries, is_single = _queries(text, words, force, forbid)
         found = self._pipeline(options).run(queries)
         results = EntitiesOfTexts(Entities(sorted(each.entities, key=position), each.document.text) for each in found)
         return results[0] if is_single else results
 
+    @listing_options(PredictOptions)
     def annotate(self, documents: Iterable[Document | str], **options: Unpack[PredictKeywords]) -> Iterator[Document]:
-        """Yield each document with the predicted entities in place of its own: in order, in bounded memory."""
+        """Yield each of `documents` with the predicted entities in place of its own: in order, in bounded memory.
+
+        They may be strings, or the rows of a table with a column `text`.
+
+            found = list(model.annotate(["Ada moved to Oslo.", "It rained."]))
+        """
         if isinstance(documents, str | Document):
             raise InputError("annotate takes several documents. Put this one in a list, or call predict.")
         queries = map(checked_query, _documents(documents))
         return (prediction.annotated() for prediction in self._pipeline(options).run(queries))
 
+    @listing_options(PredictOptions)
     def readings(
         self,
         text: str | Document | None = None,
@@ -109,7 +120,12 @@ class Recognizer:
         forbid: GivenSpans = None,
         **options: Unpack[PredictKeywords],
     ) -> list[Reading]:
-        """Return up to `k` different ways to tag one text, best first. The first is what `predict` gives."""
+        """Return up to `k` different ways to tag one `text`, best first. The first is what `predict` gives.
+
+        `words`, `force` and `forbid` are as for `predict`.
+
+            print(model.readings("Ada moved to Oslo.", k=2)[-1].entities)
+        """
         if not isinstance(k, int) or not 1 <= k <= MAX_READINGS:
             raise InputError(f"The number of readings is {quote(k)}. Give a whole number from 1 to {MAX_READINGS}.")
         if options.get("threshold") is not None:
@@ -129,13 +145,13 @@ class Recognizer:
         self, text: Iterable[str], *, key: Location | None = None, **options: Unpack[MaskKeywords]
     ) -> list[str]: ...
 
+    @listing_options(MaskOptions)
     def redact(self, text: Any, *, key: Location | None = None, **options: Unpack[MaskKeywords]) -> str | list[str]:
-        """Return the text with its names and identifiers masked, or a list of such texts for several.
+        """Return `text` with its names and identifiers masked, or a list of such texts for several.
 
-        `key` is a file of pseudonyms, as for `spansieve.redact`, whose `labels`, `identifiers`, `style`, `threshold`,
-        `rules` and `consistent` are the options.
+        `key` is a file of pseudonyms, as for `spansieve.redact`.
 
-            model.redact("Ring Ada on +44 20 7946 0958.")  # 'Ring [PER] on [PHONE].'
+            print(model.redact("Ring Ada on +44 20 7946 0958."))
         """
         from spansieve.inference.masking import Masker  # its patterns take a tenth of a second to compile
         from spansieve.privacy.keys import opened_key
@@ -147,10 +163,13 @@ class Recognizer:
                 texts = [document.text for document in masker.texts([text] if isinstance(text, str) else _items(text))]
         return texts[0] if isinstance(text, str) else texts
 
+    @listing_options(PredictOptions, ReadOptions)
     def evaluate(self, gold: formats.Data, **options: Unpack[EvaluateKeywords]) -> evaluation.Evaluation:
-        """Score the model on labelled data: whatever `spansieve.read` takes, with its options.
+        """Score the model on `gold`, which is whatever `spansieve.read` takes.
 
         With `labels`, only those are scored. Constraints in the data are not obeyed: they would give answers away.
+
+            print(model.evaluate("test.jsonl").f1)
         """
         rest: dict[str, Any] = dict(options)
         documents = formats.read_gold(gold, **ReadOptions.take(rest))

@@ -15,8 +15,8 @@ from urllib.parse import quote as in_address
 from filelock import FileLock, Timeout
 
 from spansieve import formats
-from spansieve.core.cores import usable_cores
 from spansieve.core.document import Document
+from spansieve.core.environment import usable_cores
 from spansieve.core.errors import InputError
 from spansieve.core.files import Location
 from spansieve.core.guard import check_output_file
@@ -25,26 +25,26 @@ from spansieve.labelling.passages import passages_of
 from spansieve.labelling.server import Server
 from spansieve.labelling.store import Store, checked_label, state_of
 from spansieve.labelling.trainer import Trainer
-from spansieve.options.deployment import TOKEN_VARIABLE
+from spansieve.options.base import listing_options
+from spansieve.options.jobs import TOKEN_VARIABLE, LabelOptions
 from spansieve.options.keywords import LabelKeywords
 from spansieve.options.prediction import HardwareOptions, PredictOptions
 from spansieve.options.reading import ReadOptions
 from spansieve.options.rules import Rules
 from spansieve.options.training import FAST_ENCODER
-from spansieve.options.workflows import LabelOptions
 from spansieve.text.rules import Matcher
 from spansieve.training.job import is_english, make_job
 
 _SAMPLED_PASSAGES = 100
 
 
+@listing_options(LabelOptions, HardwareOptions, ReadOptions)
 def label(*inputs: formats.Data, out: Location, **options: Unpack[LabelKeywords]) -> None:
-    """Serve a page on which to label passages of the inputs, until Ctrl-C. Each answer goes to `out` at once.
+    """Serve a page on which to label passages, until Ctrl-C. Each answer goes to the file `out` at once.
 
-    Each input is a file, a folder or a list of texts. `labels` names the types, and `rules` suggests some entities.
-    `encoder`, `port` and `browser` are as for the command, and so are the options for reading and hardware.
+    Each of `inputs` is a file, a folder or a list of texts.
 
-        spansieve.label("notes/", labels=["drug", "dose"], out="labels.jsonl")
+        spansieve.label("reports/", labels=["vessel", "cargo"], out="labels.jsonl")
     """
     with serving(*inputs, out=out, **options) as (server, address):
         print(address, flush=True)

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from spansieve.core.cores import usable_cores
+from spansieve.core.environment import usable_cores
 
 _UPDATE = re.compile(r"Epoch .*, update ([\d,]+) of ([\d,]+)")
 _KEPT_LINES = 6

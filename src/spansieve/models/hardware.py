@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import torch
 
-from spansieve.core.cores import usable_cores
+from spansieve.core.environment import usable_cores
 from spansieve.core.errors import InputError, SpansieveError, quote
 from spansieve.options.prediction import HardwareOptions
 from spansieve.text.batches import Batching

@@ -30,6 +30,8 @@ class FilteredSemiCRF(nn.Module):
 
     Both score tensors are (B, N, K, C), and `[b, i, k, c]` scores span [i, i + k + 1) with label c. An entity is
     (start, exclusive end, label). Without `lengths`, every row is N words long.
+
+        FilteredSemiCRF(3).loss(torch.zeros(1, 4, 2, 3), torch.zeros(1, 4, 2, 3), [[(0, 2, 1)]])
     """
 
     def __init__(self, num_labels: int, *, null_weight: float = 0.4, ignore_index: int = IGNORE_INDEX) -> None:

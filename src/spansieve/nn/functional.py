@@ -17,10 +17,12 @@ from spansieve.structures._arrays import Floats, Ints
 def semi_markov_log_partition(
     scores: Tensor, transitions: Tensor, lengths: Lengths, *, start: Tensor | None = None, end: Tensor | None = None
 ) -> Tensor:
-    """(B,): log Z over the ways to cover each row with labelled segments. Its gradient is the marginals.
+    """Return log Z, (B,), over the ways to cover each row with labelled segments. Its gradient is the marginals.
 
-    `scores[b, i, k, c]` scores span [i, i + k + 1) with label c, and `transitions[a, b]` label a followed by b. `start`
-    and `end` score the first and last label. -inf forbids; cells past a row's length are ignored.
+    In `scores`, [b, i, k, c] is span [i, i + k + 1) with label c. In `transitions`, [a, b] is label a followed by b.
+    `start` and `end` score the first and last label. -inf forbids, and cells past `lengths` are ignored.
+
+        semi_markov_log_partition(torch.zeros(1, 3, 2, 2), torch.zeros(2, 2), [3])
     """
     return _log_partition(_lattice.of_spans, lengths, None, scores, transitions, start, end)
 

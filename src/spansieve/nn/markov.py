@@ -38,9 +38,9 @@ class MarkovLayer(nn.Module):
         allowed_end: Tensor | None = None,
         ignore_index: int = IGNORE_INDEX,
     ) -> None:
-        """The optional boolean masks, (C, C), (C,) and (C,), forbid whatever they mark False.
+        """`num_labels` is C. In gold, the label `ignore_index` says that nothing is known there.
 
-        In gold, the label `ignore_index` says that nothing is known there.
+        The boolean masks `allowed_transitions`, (C, C), `allowed_start` and `allowed_end` forbid what they mark False.
         """
         super().__init__()
         if num_labels < 1:
@@ -97,7 +97,10 @@ class MarkovLayer(nn.Module):
 
 
 class LinearChainCRF(MarkovLayer):
-    """A distribution over tag sequences, from (B, N, T) scores. Without `lengths`, every row is N words long."""
+    """A distribution over tag sequences, from (B, N, T) scores. Without `lengths`, every row is N words long.
+
+    LinearChainCRF(3).loss(torch.zeros(1, 2, 3), torch.tensor([[1, 0]]))
+    """
 
     def forward(self, scores: Tensor, tags: Tensor, lengths: Lengths | None = None) -> Tensor:
         """The same as `loss`."""
@@ -147,6 +150,8 @@ class SemiMarkovCRF(MarkovLayer):
     """A distribution over segmentations. `scores[b, i, k, c]` scores span [i, i + k + 1) with label c.
 
     A segment is (start, exclusive end, label). Without `lengths`, every row is N words long.
+
+        SemiMarkovCRF(3).loss(torch.zeros(1, 4, 2, 3), [[(0, 2, 1)]])
     """
 
     def forward(self, scores: Tensor, segments: SegmentRows | Tensor, lengths: Lengths | None = None) -> Tensor:

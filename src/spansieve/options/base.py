@@ -1,5 +1,6 @@
 """Groups of options, declared once for Python keywords, TOML keys and command-line flags."""
 
+import inspect
 import math
 import operator
 import types
@@ -79,6 +80,18 @@ class Options:
     def take(cls, values: dict[str, Any]) -> dict[str, Any]:
         """Remove this group's options from `values`, and return them."""
         return {name: values.pop(name) for name in cls.names() if name in values}
+
+
+def listing_options(*groups: type[Options]) -> Callable[[T], T]:
+    """End a function's docstring with its keywords, so that `help` shows what `--help` does."""
+
+    def decorate(function: T) -> T:
+        declared = {each.name: each for group in groups for each in fields(group)}
+        lines = (f"\n    {name}={each.default!r}: {each.metadata['help']}" for name, each in declared.items())
+        function.__doc__ = f"{inspect.cleandoc(function.__doc__ or '')}\n\nOptions:{''.join(lines)}"
+        return function
+
+    return decorate
 
 
 def _checked(declared: Field[Any], value: Any) -> Any:

@@ -25,19 +25,19 @@ _FILTER = (*_SPAN, "nested", "null_weight")
 _PATH = ("global_loss", "span_selection", "transitions")
 
 MODELS = {
-    "filtered-semi-crf": ModelKind("filtered:FilteredHead", "filtered", (*_FILTER, *_PATH), learns_marginals=True),
-    "semi-crf": ModelKind("semi_markov:SemiMarkovHead", "semi_markov", (*_SPAN, "free_null", "transitions")),
-    "local": ModelKind("local:LocalHead", "local", (*_FILTER, "decoder"), learns_marginals=True),
+    "filtered-semi-crf": ModelKind("objectives:FilteredHead", "filtered", (*_FILTER, *_PATH), learns_marginals=True),
+    "semi-crf": ModelKind("objectives:SemiMarkovHead", "semi_markov", (*_SPAN, "free_null", "transitions")),
+    "local": ModelKind("objectives:LocalHead", "local", (*_FILTER, "decoder"), learns_marginals=True),
     "crf": ModelKind("chain:ChainHead", "chain", ("transitions",)),
 }
 
 # In `models.spans`.
 SPANS = {
-    "endpoints": "endpoints:Endpoints",
-    "max-pool": "by_width:MaxPool",
-    "conv": "by_width:Conv",
-    "conv-shared": "by_width:ConvShared",
-    "first-token": "by_width:FirstToken",
+    "endpoints": "representations:Endpoints",
+    "max-pool": "representations:MaxPool",
+    "conv": "representations:Conv",
+    "conv-shared": "representations:ConvShared",
+    "first-token": "representations:FirstToken",
 }
 
 

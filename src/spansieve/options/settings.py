@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 DEFAULTS = asdict(ModelOptions()) | asdict(Recipe())
 # The version of the rules by which the data decides what the settings leave open. A study averages only within one.
-DEFAULTS_VERSION = 3
+DEFAULTS_VERSION = 4
 
 # Changing one of these for a model that lacks it is an error. The others only get a warning.
 _REFUSED = ("decoder", "nested", "null_weight", "free_null", "global_loss", "span_selection", "transitions")

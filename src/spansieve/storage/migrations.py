@@ -18,7 +18,7 @@ FORMAT_1_DEFAULTS: dict[str, Any] = {
     "consistent": False,
     "rules": None,
 }
-FORMAT_2_DEFAULTS: dict[str, Any] = {"probe": False, "rule_dropout": 0.0}
+FORMAT_2_DEFAULTS: dict[str, Any] = {"probe": False, "rule_dropout": 0.0, "freeze_pieces": False}
 
 
 def current_config(stored: dict[str, Any]) -> dict[str, Any]:

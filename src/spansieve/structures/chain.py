@@ -21,7 +21,12 @@ def log_partition(
     start: ArrayLike | None = None,
     end: ArrayLike | None = None,
 ) -> Floats:
-    """(B,): 0 for an empty row, and -inf for one with no allowed path."""
+    """Return log Z, (B,): 0 for an empty row, and -inf for one with no allowed path.
+
+    `scores` is (B, N, C), `transitions` (C, C) and `lengths` (B,). `start` and `end`, (C,), score the outer labels.
+
+        chain.log_partition(np.zeros((1, 3, 2)), np.zeros((2, 2)), [3])
+    """
     return _sums.forward(_lattice.of_words(scores, transitions, lengths, start, end)).log_z
 
 
@@ -33,7 +38,12 @@ def marginals(
     start: ArrayLike | None = None,
     end: ArrayLike | None = None,
 ) -> ScoreArray:
-    """(B, N, T): the probability of each tag at each word."""
+    """Return the probability of each tag at each word, (B, N, C).
+
+    `scores` is (B, N, C), `transitions` (C, C) and `lengths` (B,). `start` and `end`, (C,), score the outer labels.
+
+        chain.marginals(np.zeros((1, 3, 2)), np.zeros((2, 2)), [3])
+    """
     return _sums.marginals(_lattice.of_words(scores, transitions, lengths, start, end))[:, :, 0]
 
 
@@ -45,7 +55,12 @@ def best_path(
     start: ArrayLike | None = None,
     end: ArrayLike | None = None,
 ) -> Ints:
-    """(B, N) tags: -1 past a row's length, and throughout a row with no allowed path."""
+    """Return the best tags, (B, N): -1 past a row's length, and throughout a row with no allowed path.
+
+    `scores` is (B, N, C), `transitions` (C, C) and `lengths` (B,). `start` and `end`, (C,), score the outer labels.
+
+        chain.best_path(np.zeros((1, 3, 2)), np.zeros((2, 2)), [3])
+    """
     lattice = _lattice.of_words(scores, transitions, lengths, start, end)
     segments, first = _viterbi.best_paths(lattice)
     found = np.where(first == 0, lattice.lengths, 0)
@@ -61,7 +76,12 @@ def k_best(
     start: ArrayLike | None = None,
     end: ArrayLike | None = None,
 ) -> list[list[tuple[Ints, float]]]:
-    """Per row, up to k of ((N,) tags with -1 past the length, score), best first."""
+    """Return for each row up to `k` of (tags as from `best_path`, score), best first.
+
+    `scores` is (B, N, C), `transitions` (C, C) and `lengths` (B,). `start` and `end`, (C,), score the outer labels.
+
+        chain.k_best(np.zeros((1, 3, 2)), np.zeros((2, 2)), [3], k=2)
+    """
     lattice = _lattice.of_words(scores, transitions, lengths, start, end)
     rows, words = lattice.scores.shape[:2]
     return [

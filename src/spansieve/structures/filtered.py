@@ -29,19 +29,34 @@ class Sieved(NamedTuple):
 
 
 def best_path(spans: ArrayLike, labels: ArrayLike, scores: ArrayLike, transitions: ArrayLike) -> Ints:
-    """The indices of the best path, in text order. Empty if no path is allowed."""
+    """Return the indices of the best path, in text order. There are none if no path is allowed.
+
+    `spans` is (S, 2), `labels` and `scores` are (S,), and `transitions` is (C, C).
+
+        filtered.best_path([(0, 2), (1, 3)], [1, 1], [0.9, 0.6], np.zeros((2, 2)))
+    """
     order, offsets, places, tags, values, moves = _sentence(spans, labels, scores, transitions)
     return order[_paths.best_paths(_graph.link(offsets, places, values), tags, values, moves)]
 
 
 def log_partition(spans: ArrayLike, labels: ArrayLike, scores: ArrayLike, transitions: ArrayLike) -> float:
-    """The log of the summed exponentiated scores of all paths; 0 without candidates."""
+    """Return the log of the summed exponentiated scores of all paths, or 0 without candidates.
+
+    `spans` is (S, 2), `labels` and `scores` are (S,), and `transitions` is (C, C).
+
+        filtered.log_partition([(0, 2), (1, 3)], [1, 1], [0.9, 0.6], np.zeros((2, 2)))
+    """
     _, offsets, places, tags, values, moves = _sentence(spans, labels, scores, transitions)
     return float(_paths.sweep(_graph.link(offsets, places, values), tags, values, moves, best=False)[1][0])
 
 
 def marginals(spans: ArrayLike, labels: ArrayLike, scores: ArrayLike, transitions: ArrayLike) -> Floats:
-    """(S,): the probability that each candidate is on the path. One that overlaps nothing always is."""
+    """Return the probability that each candidate is on the path, (S,). One that overlaps nothing always is.
+
+    `spans` is (S, 2), `labels` and `scores` are (S,), and `transitions` is (C, C).
+
+        filtered.marginals([(0, 2), (1, 3)], [1, 1], [0.9, 0.6], np.zeros((2, 2)))
+    """
     order, offsets, places, tags, values, moves = _sentence(spans, labels, scores, transitions)
     result = np.empty(len(order))
     result[order] = _paths.expectations(offsets, places, tags, values, moves)[1]
@@ -51,7 +66,12 @@ def marginals(spans: ArrayLike, labels: ArrayLike, scores: ArrayLike, transition
 def k_best(
     spans: ArrayLike, labels: ArrayLike, scores: ArrayLike, transitions: ArrayLike, k: int
 ) -> list[tuple[Ints, float]]:
-    """Up to k paths as (indices in text order, score), best first."""
+    """Return up to `k` paths as (indices in text order, score), best first.
+
+    `spans` is (S, 2), `labels` and `scores` are (S,), and `transitions` is (C, C).
+
+        filtered.k_best([(0, 2), (1, 3)], [1, 1], [0.9, 0.6], np.zeros((2, 2)), k=2)
+    """
     order, offsets, places, tags, values, moves = _sentence(spans, labels, scores, transitions)
     graph = _graph.link(offsets, places, values)
     reached = _paths.sweep(graph, tags, values, moves, best=True)[0] + values

@@ -11,10 +11,12 @@ from spansieve.structures._compile import helper, kernel
 
 
 def select(spans: ArrayLike, weights: ArrayLike, method: str = "sum") -> Ints:
-    """The indices, in text order, of a maximal non-overlapping set. `spans` is (S, 2), in any order.
+    """Return the indices, in text order, of a maximal non-overlapping set of `spans`, which is (S, 2) in any order.
 
-    `greedy` takes the heaviest span that still fits, repeatedly (the earliest on a tie). `sum` and `mean` give the set
-    of greatest total and greatest mean weight. A span that weighs -inf or NaN counts as absent.
+    The `method` "greedy" takes the heaviest span that still fits, repeatedly (the earliest on a tie). "sum" and "mean"
+    give the set of greatest total and greatest mean of `weights`. A span that weighs -inf or NaN counts as absent.
+
+        select([(0, 4), (0, 2), (2, 4)], [0.9, 0.6, 0.5], method="mean")
     """
     if method not in _METHODS:
         raise ValueError(f"method: expected one of {', '.join(_METHODS)}, received {method!r}")

@@ -20,7 +20,12 @@ def log_partition(
     start: ArrayLike | None = None,
     end: ArrayLike | None = None,
 ) -> Floats:
-    """(B,): 0 for an empty row, and -inf for one with no allowed path."""
+    """Return log Z, (B,): 0 for an empty row, and -inf for one with no allowed path.
+
+    `scores` is (B, N, K, C), `transitions` (C, C) and `lengths` (B,). `start` and `end`, (C,), score the outer labels.
+
+        semi_markov.log_partition(np.zeros((1, 3, 2, 2)), np.zeros((2, 2)), [3])
+    """
     return _sums.forward(_lattice.of_spans(scores, transitions, lengths, start, end)).log_z
 
 
@@ -32,7 +37,12 @@ def marginals(
     start: ArrayLike | None = None,
     end: ArrayLike | None = None,
 ) -> ScoreArray:
-    """(B, N, K, C): the probability of each labelled segment."""
+    """Return the probability of each labelled segment, (B, N, K, C).
+
+    `scores` is (B, N, K, C), `transitions` (C, C) and `lengths` (B,). `start` and `end`, (C,), score the outer labels.
+
+        semi_markov.marginals(np.zeros((1, 3, 2, 2)), np.zeros((2, 2)), [3])
+    """
     return _sums.marginals(_lattice.of_spans(scores, transitions, lengths, start, end))
 
 
@@ -44,7 +54,12 @@ def best_path(
     start: ArrayLike | None = None,
     end: ArrayLike | None = None,
 ) -> list[Ints]:
-    """Per row, (M, 3) segments as start, end and label. Empty for a row with no allowed path."""
+    """Return each row's best segments, (M, 3), as start, end and label. A row with no allowed path has none.
+
+    `scores` is (B, N, K, C), `transitions` (C, C) and `lengths` (B,). `start` and `end`, (C,), score the outer labels.
+
+        semi_markov.best_path(np.zeros((1, 3, 2, 2)), np.zeros((2, 2)), [3])
+    """
     lattice = _lattice.of_spans(scores, transitions, lengths, start, end)
     segments, first = _viterbi.best_paths(lattice)
     bounds = zip(first.tolist(), lattice.lengths.tolist(), strict=True)
@@ -60,6 +75,11 @@ def k_best(
     start: ArrayLike | None = None,
     end: ArrayLike | None = None,
 ) -> list[list[tuple[Ints, float]]]:
-    """Per row, up to k of (segments, score), best first."""
+    """Return for each row up to `k` of (segments, score), best first.
+
+    `scores` is (B, N, K, C), `transitions` (C, C) and `lengths` (B,). `start` and `end`, (C,), score the outer labels.
+
+        semi_markov.k_best(np.zeros((1, 3, 2, 2)), np.zeros((2, 2)), [3], k=2)
+    """
     lattice = _lattice.of_spans(scores, transitions, lengths, start, end)
     return [_viterbi.k_best(lattice, row, k) for row in range(len(lattice.lengths))]

@@ -77,6 +77,7 @@ def read_plan(path: Path, data: Path | None) -> list[Run]:
             place = f"[corpora.{name}]"
             entry = _keys(entry)
             defaults[name] = {"size": "all"} | _keys(plan.get("settings", {})) | take_settings(entry)
+            defaults[name]["size"] = entry.pop("size", defaults[name]["size"])
             datasets[name] = read_dataset(name, entry, data or path.parent)
         runs: dict[str, Run] = {}
         grids = plan.get("grid", [{}])

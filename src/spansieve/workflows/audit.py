@@ -11,12 +11,12 @@ from spansieve.core.errors import InputError, quote
 from spansieve.core.files import Location, write_text
 from spansieve.core.guard import check_output_file
 from spansieve.evaluation.suspects import Suspect, render_suspects
-from spansieve.options.base import flag
+from spansieve.options.base import flag, listing_options
+from spansieve.options.jobs import FoldOptions
 from spansieve.options.keywords import AuditKeywords
 from spansieve.options.models import ENCODERS, split_encoder
 from spansieve.options.prediction import HardwareOptions
 from spansieve.options.reading import ReadOptions
-from spansieve.options.workflows import FoldOptions
 from spansieve.storage.hub import ModelTags
 from spansieve.text.duplicates import share_in_sketch
 from spansieve.text.excerpts import sentences_of
@@ -31,6 +31,7 @@ logger = logging.getLogger(__name__)
 _MOST_SEEN = 0.2  # of the audited sentences, that the model may have been trained on without a warning
 
 
+@listing_options(FoldOptions, HardwareOptions, ReadOptions)
 def audit(
     gold: formats.Data,
     model: Model | None = None,
@@ -40,9 +41,12 @@ def audit(
     model_tags: ModelTags = None,
     **options: Unpack[AuditKeywords],
 ) -> list[Suspect]:
-    """The likely mistakes in whatever `read` takes, most suspect first. Nothing is changed.
+    """Return the likely mistakes in `gold`, which is whatever `read` takes, most suspect first. Nothing is changed.
 
-    `model` must not have been trained on this data. Without it, each part is judged by a probe of the others.
+    `model`, with `revision` and `model_tags` as for `load`, must not have been trained on this data. Without it, each
+    part is judged by a probe of the others. `html` is a page to write them to.
+
+        print(spansieve.audit("test.jsonl", model)[0].place)
     """
     rest: dict[str, Any] = dict(options)
     hardware, read_options = HardwareOptions.take(rest), ReadOptions.take(rest)

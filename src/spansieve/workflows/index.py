@@ -15,9 +15,10 @@ from spansieve.core.errors import InputError, quote, suggest
 from spansieve.core.files import Location
 from spansieve.core.guard import check_output, check_output_file
 from spansieve.formats.writing import TABLE_SUFFIXES, check_table, write_rows
+from spansieve.options.base import listing_options
+from spansieve.options.jobs import IndexOptions
 from spansieve.options.keywords import IndexKeywords
 from spansieve.options.reading import ReadOptions
-from spansieve.options.workflows import IndexOptions
 from spansieve.text.names import Key, Name, full_keys, name_key
 from spansieve.text.view import on_a_line
 from spansieve.workflows.index_page import IndexEntry, IndexPage
@@ -37,15 +38,14 @@ class _Tally:
     spellings: Counter[str] = field(default_factory=Counter)
 
 
+@listing_options(IndexOptions, ReadOptions)
 def index(*tagged: formats.Data, out: Location | None = None, **options: Unpack[IndexKeywords]) -> list[IndexEntry]:
     """List the distinct entities of tagged documents, commonest first.
 
     Each of `tagged` is what `read` takes, such as `predict`'s output or the documents of `Recognizer.annotate`.
     `out` is a .csv, .xlsx or .parquet table, an .html page, or "-" for CSV on standard output.
-    `labels` keeps only some labels, and the other options are those of `read`.
 
-        for entry in spansieve.index(model.annotate(texts), out="entities.html"):
-            print(entry.name, entry.label, entry.mentions)
+        print(spansieve.index("found.jsonl", out="entities.html")[0].name)
     """
     rest: dict[str, Any] = dict(options)
     read_options, labels = ReadOptions.take(rest), IndexOptions.of(rest).labels

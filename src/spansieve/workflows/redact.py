@@ -20,6 +20,7 @@ from spansieve.formats.forms.fields import Record, Role, tree_record
 from spansieve.formats.forms.rewriting import Rewriting, output_name
 from spansieve.formats.plan import Input, plan_inputs
 from spansieve.inference.masking import MaskedRecord, Masker
+from spansieve.options.base import listing_options
 from spansieve.options.keywords import ReadKeywords, RedactKeywords
 from spansieve.options.prediction import HardwareOptions
 from spansieve.options.reading import ReadOptions, for_labelled
@@ -58,6 +59,7 @@ class Restoration:
     documents: list[Document]  # only if they were not written
 
 
+@listing_options(RedactOptions, HardwareOptions, ReadOptions)
 def redact(
     model: Model,
     *inputs: formats.Data,
@@ -72,11 +74,12 @@ def redact(
 ) -> Redaction:
     """Mask names and identifiers in every string of the inputs. This is not anonymisation.
 
-    Each input is a file, a folder, or a list of files, texts or records. With `out`, files are written again in their
-    own form: one to that file, several into that folder. Without it, the result holds the masked documents.
-    `key` is the file of pseudonyms, which is made if need be, and `review` a page on which to check the masks.
+    `model` is a `Recognizer`, or with `revision` and `model_tags` what `load` takes. Each of `inputs` is a file, a
+    folder, or a list of files, texts or records. With `out`, files are written again in their own form, under masked
+    names unless `keep_file_names`. Without it, the result holds the masked documents. `key` is the file of pseudonyms,
+    which is made if need be, `review` a page on which to check the masks, and `dev` the labelled data for `recall`.
 
-        spansieve.redact("my-model", "notes/", out="masked", key="secret/key.jsonl")
+        print(spansieve.redact("en", "reports/", key="key.jsonl").documents[0].text)
     """
     rest: dict[str, Any] = dict(options)
     hardware, read_options = HardwareOptions.take(rest), ReadOptions.take(rest)
@@ -128,14 +131,15 @@ def redact(
     return result
 
 
+@listing_options(ReadOptions)
 def restore(
     *inputs: formats.Data, key: Location, out: Location | None = None, **options: Unpack[ReadKeywords]
 ) -> Restoration:
     """Turn the pseudonyms of `key` back, in what `redact` wrote or in any text that quotes them.
 
-    The inputs and `out` are as for `redact`, and the options those of `read`.
+    `inputs` and `out` are as for `redact`.
 
-        print(spansieve.restore(["Thank [PER_1] for me."], key="secret/key.jsonl").documents[0].text)
+        print(spansieve.restore(["Thank [PERSON_1] for me."], key="key.jsonl").documents[0].text)
     """
     _check_inputs(inputs)
     pseudonyms, counts, warnings = Key(Path(key)), Counter[str](), Warnings()

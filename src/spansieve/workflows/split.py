@@ -10,9 +10,10 @@ from spansieve.core.document import Document
 from spansieve.core.errors import InputError, quote
 from spansieve.core.files import Location, replacing_together
 from spansieve.core.guard import check_output
+from spansieve.options.base import listing_options
+from spansieve.options.jobs import SplitOptions
 from spansieve.options.keywords import SplitKeywords
 from spansieve.options.reading import ReadOptions
-from spansieve.options.workflows import SplitOptions
 from spansieve.training.splitting import divide, duplicate_groups
 
 logger = logging.getLogger(__name__)
@@ -20,12 +21,15 @@ logger = logging.getLogger(__name__)
 _FILES = {part: f"{part}.jsonl" for part in ("train", "dev", "test")}
 
 
+@listing_options(SplitOptions, ReadOptions)
 def split(
     data: formats.Data, *, out: Location | None = None, **options: Unpack[SplitKeywords]
 ) -> dict[str, list[Document]]:
-    """Divide whatever `read` takes into "train", "dev" and "test", and write them to the folder `out` if it is given.
+    """Divide `data`, which is whatever `read` takes, into "train", "dev" and "test".
 
-    Near-duplicates stay together, and each part gets its share of every label.
+    They are also written to any folder `out`. Near-duplicates stay together, and each part gets every label.
+
+        print(len(spansieve.split("train.jsonl")["dev"]))
     """
     rest: dict[str, Any] = dict(options)
     read_options = ReadOptions.take(rest)

@@ -15,6 +15,7 @@ from spansieve.formats.brat import refuse_filled
 from spansieve.formats.writing import written_format
 from spansieve.inference.constraints import checked_query
 from spansieve.inference.prediction import Prediction
+from spansieve.options.base import listing_options
 from spansieve.options.keywords import SuggestKeywords
 from spansieve.options.prediction import HardwareOptions, PredictOptions
 from spansieve.options.reading import ReadOptions, for_labelled
@@ -35,6 +36,7 @@ class _Candidate(NamedTuple):
     document: Document
 
 
+@listing_options(PredictOptions, HardwareOptions, ReadOptions)
 def suggest(
     model: Model,
     *texts: formats.Data,
@@ -49,8 +51,11 @@ def suggest(
 ) -> list[Document]:
     """Choose the `count` texts with the most expected errors a word, best first, with the model's entities.
 
-    Each of `texts` is a file, a folder or a list of strings. `exclude` is the labelled data, as `read` takes it.
-    `out` and `to` are as for `write`, and a file that exists is replaced only with `overwrite`.
+    `model` is a `Recognizer`, or with `revision` and `model_tags` what `load` takes. Each of `texts` is a file, a
+    folder or a list of strings. `exclude` is the labelled data, as `read` takes it. `out` and `to` are as for `write`,
+    and a file that exists is replaced only with `overwrite`.
+
+        chosen = spansieve.suggest(model, "reports/", lines=True, count=2, exclude="train.jsonl")
     """
     rest: dict[str, Any] = dict(options)
     hardware, read_options = HardwareOptions.take(rest), ReadOptions.take(rest)

@@ -13,8 +13,8 @@ from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.routing import Route
 
+from spansieve.core.environment import version
 from spansieve.core.errors import InputError, SpansieveError
-from spansieve.core.installation import version
 from spansieve.core.pages import policy_of
 from spansieve.deploy.server import schema
 from spansieve.deploy.server.answers import Predicting, answer, options_of
@@ -24,7 +24,7 @@ from spansieve.deploy.server.observing import Metrics, ObservingMiddleware, Requ
 from spansieve.formats import to_json
 from spansieve.inference.pipeline import LoadedModel
 from spansieve.inference.rules import with_rules_read
-from spansieve.options.deployment import ServeOptions
+from spansieve.options.jobs import ServeOptions
 from spansieve.options.prediction import PredictOptions
 
 _REFUSALS = {

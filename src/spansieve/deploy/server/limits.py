@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from spansieve.core.escaping import encodable
 from spansieve.deploy.server.observing import CLIENT_GONE
-from spansieve.options.deployment import ServeOptions
+from spansieve.options.jobs import ServeOptions
 
 _BODY_SECONDS = 30
 _REMEDY = 'Send JSON such as {"texts": ["Ada moved to Oslo."]}, with Content-Type: application/json.'

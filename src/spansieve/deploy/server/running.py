@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from spansieve.core.cores import usable_cores
+from spansieve.core.environment import usable_cores
 from spansieve.core.errors import InputError, import_extra, quote
 from spansieve.models.loading import load_model
-from spansieve.options.deployment import TOKEN_VARIABLE, ServeOptions
+from spansieve.options.jobs import TOKEN_VARIABLE, ServeOptions
 from spansieve.options.prediction import HardwareOptions, PredictOptions
 from spansieve.storage.hub import Source
 from spansieve.storage.sources import fingerprint, is_export

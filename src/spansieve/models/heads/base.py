@@ -33,3 +33,8 @@ class Head(nn.Module):
             self.transitions = nn.Parameter(torch.zeros(states, states))
         else:
             self.register_buffer("transitions", torch.zeros(states, states), persistent=False)
+
+
+def favour_null(layer: nn.Linear, score: float) -> None:
+    """Start from "no entity", the first output. Else the encoder spends its first updates on learning that bias."""
+    nn.init.constant_(layer.bias[:1], score)

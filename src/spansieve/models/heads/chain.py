@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from spansieve.models.heads.base import Head, Outputs
+from spansieve.models.heads.base import Head, Outputs, favour_null
 from spansieve.models.targets import Annotation, tag_targets
 from spansieve.nn.functional import chain_log_partition
 from spansieve.options.training import Recipe
 from spansieve.storage.config import ModelConfig
+
+_FIRST_NULL_SCORE = 4.0  # less than a span's, since more words than spans are in an entity
 
 
 class ChainHead(Head):
@@ -21,6 +23,7 @@ class ChainHead(Head):
         super().__init__(size, config)
         self.tags = tags = config.tags
         self.output = nn.Linear(size, tags.size)
+        favour_null(self.output, _FIRST_NULL_SCORE)
         self.add_transitions(tags.size, config.spec.transitions)
         self.register_buffer("illegal", ~torch.tensor(tags.legal()), persistent=False)
         self.register_buffer("start", torch.where(torch.tensor(tags.openers()), 0.0, -torch.inf), persistent=False)

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from spansieve.core.tagset import TagSet
-from spansieve.models.spans.base import ahead
+from spansieve.models.spans.representations import ahead
 from spansieve.models.targets import (
     Annotation,
     LabelledSpan,

@@ -6,13 +6,15 @@ import torch
 from torch import Tensor, nn
 
 from spansieve.inference.decoders.base import PLACES
-from spansieve.models.heads.base import Head, Outputs
+from spansieve.models.heads.base import Head, Outputs, favour_null
 from spansieve.models.heads.evidence import BoundaryEvidence, WordEvidence
 from spansieve.models.spans import representation_class
-from spansieve.models.spans.endpoints import Endpoints
+from spansieve.models.spans.representations import Endpoints
 from spansieve.models.targets import Annotation, SpanTargets, span_targets
 from spansieve.options.training import Recipe
 from spansieve.storage.config import ModelConfig
+
+_FIRST_NULL_SCORE = 6.0
 
 
 class SpanHead(Head):
@@ -31,6 +33,8 @@ class SpanHead(Head):
             self.evidence = kind(size, len(config.labels), self.max_width, spec.nested)
             for parameter in (self.output or self.spans.output).parameters():
                 nn.init.zeros_(parameter)  # the span scores start as no correction to the evidence
+        else:
+            favour_null(self.output or self.spans.output, _FIRST_NULL_SCORE)
 
     def forward(self, words: Tensor) -> Outputs:
         if self.spec.sieve:

@@ -2,7 +2,7 @@
 
 from pkgutil import resolve_name
 
-from spansieve.models.spans.base import SpanRepresentation
+from spansieve.models.spans.representations import SpanRepresentation
 from spansieve.options.models import SPANS
 
 
