@@ -8,6 +8,7 @@ import random
 import string
 from functools import cache
 from statistics import fmean
+from unittest import mock
 
 import pytest
 from safetensors.numpy import load_file, save_file
@@ -198,7 +199,14 @@ MANY_CANDIDATES = {"word_evidence": False}
 @pytest.fixture(scope="module")
 def one_update(fit):
     """The same seed and data give the same model, so any difference is the options' doing."""
-    return cache(lambda **options: fit(tiny.corpus(), tiny.corpus(), warmup=0, **options))
+
+    @cache
+    def fitted(**options):
+        # A head that starts from null has no candidates in its first update, and next to no loss on null spans.
+        with mock.patch("spansieve.models.heads.span._FIRST_NULL_SCORE", 0.0):
+            return fit(tiny.corpus(), tiny.corpus(), warmup=0, **options)
+
+    return fitted
 
 
 def first_loss(folder):

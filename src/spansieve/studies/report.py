@@ -1,5 +1,6 @@
 """A study's results as CSV and Markdown."""
 
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean, stdev
@@ -76,6 +77,8 @@ def _f1_tables(rows: Sequence[Row]) -> Iterator[str]:
 
 def _pivot(rows: Sequence[Row], across: str, split: str) -> str:
     columns = list(dict.fromkeys(row.choices[across] for row in rows))
+    if across == "size":
+        columns.sort(key=lambda size: size or math.inf)
     lines = [
         [for_markdown(name)]
         + [_spread([100 * row.scores[split]["f1"] for row in own if row.choices[across] == each]) for each in columns]
