@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from spansieve.cli.flags import ModelArgument, ModelTagsFlag, RevisionFlag, with_flags
+from spansieve.cli.flags import FOR_GOLD, ModelArgument, ModelTagsFlag, RevisionFlag, with_flags
 from spansieve.cli.process import tidying_on_termination
 from spansieve.core.escaping import for_terminal
 from spansieve.options.jobs import CorpusOptions, ExportOptions, ServeOptions
@@ -55,10 +55,7 @@ def serve(
     )
 
 
-_ABOUT_LABELS = ("tag_scheme", "strict", "offsets", "ends", "annotator", "skip_unlabelled", "rename")
-
-
-@with_flags("options", ReadOptions, "Reading", without=(*_ABOUT_LABELS, "trust_predictions"))
+@with_flags("options", ReadOptions, "Reading", without=FOR_GOLD)
 @with_flags("options", HardwareOptions, "Hardware", device="cpu", threads=1)
 @with_flags("options", PredictOptions, "Prediction")
 @with_flags("options", CorpusOptions, "Ray")

@@ -10,6 +10,9 @@ import typer
 from spansieve.options.base import Options, flag, kind_of
 from spansieve.options.reading import WRITTEN_FORMATS
 
+# The reading options that mean nothing where a file's labels are not read.
+FOR_GOLD = ("annotator", "ends", "offsets", "rename", "skip_unlabelled", "strict", "tag_scheme", "trust_predictions")
+
 Command = Callable[..., None]
 ModelArgument = Annotated[
     str, typer.Argument(help="en or en-fast; or a model, an export or a Hugging Face tagger, by folder or Hub name.")

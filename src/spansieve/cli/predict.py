@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from spansieve.cli.flags import ModelArgument, ModelTagsFlag, RevisionFlag, with_flags
+from spansieve.cli.flags import FOR_GOLD, ModelArgument, ModelTagsFlag, RevisionFlag, with_flags
 from spansieve.core.document import Document, Entity
 from spansieve.core.errors import InputError
 from spansieve.core.escaping import for_terminal
@@ -19,10 +19,9 @@ from spansieve.options.rules import Rules
 
 _COLOURS = ("cyan", "green", "yellow", "magenta", "blue", "red")
 _NOT_JSON_LINES = (".html", ".htm", ".xml", ".pdf", ".docx", ".xls", ".tsv", ".conll", ".iob", ".iob2", ".bio", ".ann")
-_FOR_GOLD = ("annotator", "ends", "offsets", "rename", "skip_unlabelled", "strict", "tag_scheme", "trust_predictions")
 
 
-@with_flags("read_options", ReadOptions, "Reading", without=_FOR_GOLD)
+@with_flags("read_options", ReadOptions, "Reading", without=FOR_GOLD)
 @with_flags("hardware", HardwareOptions, "Hardware")
 @with_flags("predict_options", PredictOptions, "Prediction")
 def predict(

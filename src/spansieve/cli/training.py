@@ -102,9 +102,7 @@ def study(
     runs = read_plan(plan, data)
     datasets = {run.dataset.name: run.dataset for run in runs}.values()
     files = {document.source for each in datasets for document in (*each.train, *each.dev, *each.test)}
-    check_output(
-        out, [plan, *files], also=[out / "results.csv", out / "results.md", out / "runs.jsonl", out / "differences.csv"]
-    )
+    check_output(out, [plan, *files], also=[out / name for name in _WRITTEN])
 
     from spansieve.studies.measuring import Measurer
     from spansieve.studies.running import run_study

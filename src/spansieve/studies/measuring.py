@@ -42,11 +42,8 @@ class Measurer:
 
     def measure(self, run: Run) -> Result:
         out = self._models / run.name
-        with opened_job(
-            folder := RunFolder(out),
-            None,
-            {**run.settings, **run.tuned, **self._hardware, "resume": True, "quiet": True},
-        ) as job:
+        settings = {**run.all_settings, **self._hardware, "resume": True, "quiet": True}
+        with opened_job(folder := RunFolder(out), None, settings) as job:
             start(job, folder, corpus := run.dataset.corpus(run.size, job.recipe.seed), self._cache)
         model, network = load_trained(out, job.hardware)
         timed = sentences_of(run.dataset.dev[:_TIMED_SENTENCES])[:_TIMED_SENTENCES]

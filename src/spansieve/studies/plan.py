@@ -35,11 +35,13 @@ class Run:
         return replace(self, tuned=best.tuned, trials=())
 
     @property
+    def all_settings(self) -> dict[str, Any]:
+        return {**self.settings, **self.tuned}
+
+    @property
     def name(self) -> str:
         """A name that is the same for the same data and settings, wherever in a plan they stand."""
-        facts = json.dumps(
-            [self.dataset.name, self.dataset.fingerprint, self.size, {**self.settings, **self.tuned}], sort_keys=True
-        )
+        facts = json.dumps([self.dataset.name, self.dataset.fingerprint, self.size, self.all_settings], sort_keys=True)
         return hashlib.sha256(facts.encode()).hexdigest()[:12]
 
     @property
@@ -49,7 +51,7 @@ class Run:
         return DECODERS if "decoder" in MODELS[settings["model"]].settings and not settings["nested"] else (None,)
 
     def __str__(self) -> str:
-        settings = {**({"size": self.size} if self.size else {}), **self.settings, **self.tuned}
+        settings = {**({"size": self.size} if self.size else {}), **self.all_settings}
         return " ".join([self.dataset.name, *(f"{name}={value}" for name, value in settings.items())])
 
 

@@ -114,9 +114,10 @@ def _tuning_table(trials: Sequence[Sequence[Result]]) -> Iterator[str]:
     yield "## Tuning"
     yield "The first trial of each kind is the best on dev, and the tables above use its settings."
     rows = once_per_run(rows_of(tried))
+    keys = varying(rows, "decoder")
     lines = [
         [
-            for_markdown(row.name(varying(rows, "decoder"))),
+            for_markdown(row.name(keys)),
             for_markdown(", ".join(f"{name}={value}" for name, value in row.result["tuned"].items())),
             f"{100 * dev_f1(row.result):.1f}",
         ]

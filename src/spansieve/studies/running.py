@@ -40,28 +40,30 @@ def run_study(runs: Sequence[Run], out: Path, measurer: Measuring) -> None:
     results.migrate()
     trials = {run.trials[0].name: run.trials for run in runs if run.trials}
     total = len(runs) + sum(len(own) - 1 for own in trials.values())  # the best trial is one of the runs
-    stored = results.read()
-    print(f"{total} runs, of which {len(_known(runs, stored).keys() & stored)} are done.", file=sys.stderr)
+    done, waiting = _progress(runs, results.read())
+    print(f"{total} runs, of which {len(done)} are done.", file=sys.stderr)
     try:
-        while waiting := [run for name, run in _known(runs, stored).items() if name not in stored.keys() | failed]:
-            with _claimed(waiting, out) as run:
-                if run is not None and run.name not in (stored := results.read()):
-                    number = len(_known(runs, stored).keys() & stored) + len(failed) + 1
+        while untried := [run for run in waiting if run.name not in failed]:
+            with _claimed(untried, out) as run:
+                if run is not None and run.name not in results.read():  # another process may just have ended it
+                    number = len(done) + len(failed) + 1
                     print(for_terminal(f"Run {number} of {total}: {run}"), file=sys.stderr, flush=True)
-                    failed |= set() if _make(run, measurer, results) else {run.name}
-            stored = results.read()
+                    if not _make(run, measurer, results):
+                        failed.add(run.name)
+            done, waiting = _progress(runs, results.read())
     finally:
-        stored = results.read()
-        done = [run for name, run in _known(runs, stored).items() if name in stored]
+        done, _ = _progress(runs, stored := results.read())
         write_report([{**stored[run.name], "settings": run.settings, "tuned": run.tuned} for run in done], total, out)
     if failed:
         raise SpansieveError(f"{len(failed)} of {total} runs failed. The same command tries them again.")
 
 
-def _known(runs: Sequence[Run], stored: Mapping[str, Result]) -> dict[str, Run]:
-    """Return the trials, and then the runs whose settings are settled."""
+def _progress(runs: Sequence[Run], stored: Mapping[str, Result]) -> tuple[list[Run], list[Run]]:
+    """Return the runs that are done, and those that can be made now. Trials come first."""
     trials = [trial for run in runs for trial in run.trials]
-    return {run.name: run for run in [*trials, *filter(None, (run.settled(stored) for run in runs))]}
+    known = {run.name: run for run in [*trials, *filter(None, (run.settled(stored) for run in runs))]}
+    done = [run for name, run in known.items() if name in stored]
+    return done, [run for name, run in known.items() if name not in stored]
 
 
 @contextmanager
