@@ -62,6 +62,8 @@ def test_a_grid_gives_tables_and_plots(plan, tmp_path):
     for name in ("f1-by-size.png", "learning-curves.png", "graph-nodes.png", "graph-edges.png"):
         assert (out / name).read_bytes().startswith(b"\x89PNG") and name in report
     assert not list((out / "models").iterdir())
+    study(plan('[[grid]]\nmodel = "crf"\nsize = 8\nseed = [0, 1]'), out)
+    assert len(rows(out)) == 2 and not (out / "differences.csv").exists()
 
 
 def test_the_times_of_models_that_differ_in_a_setting_are_not_averaged(plan, tmp_path):

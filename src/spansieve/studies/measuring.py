@@ -9,8 +9,8 @@ from itertools import accumulate, dropwhile, pairwise
 from pathlib import Path
 from typing import Any
 
-from spansieve import evaluation
 from spansieve.core.document import Document
+from spansieve.evaluation import Evaluation
 from spansieve.evaluation.pairs import make_pairs
 from spansieve.evaluation.resampling import unit_counts
 from spansieve.inference.decoders.base import Floats, NamedScores
@@ -57,9 +57,10 @@ class Measurer:
             for split, gold in (("dev", run.dataset.dev), ("test", run.dataset.test)):
                 if gold:
                     predicted[decoder, split] = list(model.pipeline(PredictOptions(decoder=decoder)).annotate(gold))
-                    row[split] = evaluation.score(gold, predicted[decoder, split]).micro.to_dict()
-            if run.dataset.test:
-                row["test_counts"] = unit_counts(make_pairs(run.dataset.test, predicted[decoder, "test"])).T.tolist()
+                    pairs = make_pairs(gold, predicted[decoder, split])
+                    row[split] = Evaluation(pairs).micro.to_dict()
+                    if split == "test":
+                        row["test_counts"] = unit_counts(pairs).T.tolist()
         graphs = None
         if isinstance(model.pipeline().decoder, FilteredDecoder):
             graphs = {"dev": diagnose(model, run.dataset.dev), "train": diagnose(model, _some(corpus.train))}

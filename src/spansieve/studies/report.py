@@ -33,6 +33,8 @@ def write_report(results: Sequence[Result], planned: int, out: Path) -> None:
     if compared := list(differences(rows)):
         lines = [Difference._fields, *((*each[:4], *(round(100 * end, 2) for end in each[4:])) for each in compared)]
         write_text(out / "differences.csv", "".join(csv_line(list(line)) for line in lines))
+    else:
+        (out / "differences.csv").unlink(missing_ok=True)  # that of an earlier plan would pass for this one's
     write_text(out / "results.csv", "".join(_csv(rows)))
     plots = write_plots(rows, out)
     parts = [
