@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from spansieve import InputError, SpansieveError
 from spansieve.cli.main import app
-from spansieve.evaluation.resampling import seeded_interval
+from spansieve.evaluation.resampling import mean_interval, seeded_interval
 from spansieve.models.encoders.transformer import TransformerEncoder
 from spansieve.models.loading import load_trained
 from spansieve.options.prediction import HardwareOptions
@@ -59,6 +59,10 @@ def test_a_grid_gives_tables_and_plots(plan, tmp_path):
         compared = {(row["name"], row["against"]): row for row in csv.DictReader(file) if "size=8" in row["data"]}
     local = [100 * float(row["test_f1"]) for row in table if (row["decoder"], row["size"]) == ("sum", "8")]
     assert float(compared["crf", "local, sum"]["mean"]) == pytest.approx(np.mean(f1) - np.mean(local), abs=0.02)
+    times = [float(row["scoring_ms"]) for row in table if (row["model"], row["size"]) == ("crf", "8")]
+    mean, low, _, high = report.partition("## Speed")[2].partition("| size=8, crf | ")[2].split()[:4]
+    assert float(mean) == pytest.approx(np.prod(times) ** 0.5, rel=0.01)
+    assert float(low.strip("(")) <= float(mean) <= float(high.strip(")"))
     for name in ("f1-by-size.png", "learning-curves.png", "graph-nodes.png", "graph-edges.png"):
         assert (out / name).read_bytes().startswith(b"\x89PNG") and name in report
     assert not list((out / "models").iterdir())
@@ -68,9 +72,16 @@ def test_a_grid_gives_tables_and_plots(plan, tmp_path):
 
 def test_the_times_of_models_that_differ_in_a_setting_are_not_averaged(plan, tmp_path):
     study(plan('[[grid]]\nmodel = "semi-crf"\nfree_null = [true, false]'), tmp_path)
-    times = (tmp_path / "results.md").read_text().partition("## Scoring against decoding")[2]
+    times = (tmp_path / "results.md").read_text().partition("## Speed")[2]
     assert "| semi-crf, free_null=True | " in times and "| semi-crf, free_null=False | " in times
     assert all(float(row["scoring_ms"]) > 0 < float(row["decoding_ms"]) for row in rows(tmp_path))
+
+
+@pytest.mark.parametrize(("count", "published_t"), [(2, 12.706), (3, 4.303), (11, 2.228)])
+def test_the_interval_of_a_mean_is_students(count, published_t):
+    reach = published_t * np.std(range(count), ddof=1) / count**0.5
+    middle = (count - 1) / 2
+    assert mean_interval(range(count)) == pytest.approx((middle, middle - reach, middle + reach), rel=1e-3)
 
 
 def test_a_stopped_study_resumes_without_repeating_an_update(plan, tmp_path, monkeypatch):

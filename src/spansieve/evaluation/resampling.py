@@ -80,6 +80,19 @@ def seeded_interval(first: Counts, second: Counts) -> tuple[float, float, float]
     return float(by_seed.mean()), float(low), float(high)
 
 
+def mean_interval(values: Sequence[float]) -> tuple[float, float, float]:
+    """Return the mean of two values or more, and the ends of its interval by Student's t."""
+    mean, reach = float(np.mean(values)), _t_quantile(len(values) - 1) * float(np.std(values, ddof=1))
+    return mean, mean - reach / len(values) ** 0.5, mean + reach / len(values) ** 0.5
+
+
+def _t_quantile(freedom: int) -> float:
+    """With t = tan(angle) * sqrt(freedom), the density is a power of the angle's cosine, which is quick to sum."""
+    angles = np.linspace(0, np.pi / 2, 100_000)
+    mass = np.cumsum(np.cos(angles) ** (freedom - 1))
+    return float(np.tan(np.interp(CONFIDENCE * mass[-1], mass, angles)) * freedom**0.5)
+
+
 def compare(first: Counts, second: Counts) -> Comparison:
     """Approximate randomisation: how often swapping the systems' answers, unit by unit, gives so large a difference."""
     first_total, second_total = first.sum(axis=0), second.sum(axis=0)

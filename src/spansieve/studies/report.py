@@ -7,6 +7,7 @@ from statistics import fmean, stdev
 
 from spansieve.core.escaping import for_markdown, markdown_table
 from spansieve.core.files import write_text
+from spansieve.evaluation.resampling import mean_interval
 from spansieve.formats import csv_line
 from spansieve.studies.differences import Difference, differences
 from spansieve.studies.plan import dev_f1
@@ -45,7 +46,7 @@ def write_report(results: Sequence[Result], planned: int, out: Path) -> None:
         *_difference_table(compared),
         *_tuning_table(trials),
         *_graph_table(rows),
-        *_time_table(rows),
+        *_speed_table(rows),
         *_disagreements(rows),
         *(["## Plots"] if plots else []),
         *(f"![{title}]({name})" for name, title in plots.items()),
@@ -142,17 +143,32 @@ def _graph_table(rows: Sequence[Row]) -> Iterator[str]:
     yield markdown_table(["", *_GRAPHS, "F1 as decoded"], lines)
 
 
-def _time_table(rows: Sequence[Row]) -> Iterator[str]:
-    if timed := [row for row in rows if _TIMES[0] in row.scores]:
-        yield "## Scoring against decoding"
-        yield "Milliseconds a dev sentence, in batches. Scoring includes the encoder, and decoding the marginals."
-        yield markdown_table(
-            ["", "Scoring", "Decoding"],
-            [
-                [for_markdown(name), *(f"{fmean(row.scores[time] for row in own):.3g}" for time in _TIMES)]
-                for name, own in grouped(timed, varying(timed, "size")).items()
-            ],
+def _speed_table(rows: Sequence[Row]) -> Iterator[str]:
+    if not (timed := [row for row in rows if _TIMES[0] in row.scores]):
+        return
+    yield "## Speed"
+    yield (
+        "Geometric means, with 95% intervals over the seeds. Scoring and decoding are of one dev sentence, in batches. "
+        "Scoring includes the encoder, decoding the marginals, and an epoch its evaluation."
+    )
+    lines = []
+    for name, own in grouped(timed, varying(timed)).items():
+        histories = [row.result["history"] for row in own if row.result["history"]]  # a probe has no epochs
+        columns = (
+            [row.scores["scoring_ms"] for row in own],
+            [1000 * row.scores["decoding_ms"] for row in own],
+            [history[-1]["seconds"] / history[-1]["epoch"] for history in histories],
+            [100 * history[0]["dev_f1"] for history in histories],
         )
+        lines.append([for_markdown(name), *map(_geometric, columns)])
+    yield markdown_table(["", "Scoring, ms", "Decoding, µs", "An epoch, s", "Dev F1 logged after one epoch"], lines)
+
+
+def _geometric(values: Sequence[float]) -> str:
+    if len(values) < 2 or not all(values):  # zero has no logarithm
+        return ", ".join(f"{value:.3g}" for value in values)
+    mean, low, high = map(math.exp, mean_interval(list(map(math.log, values))))
+    return f"{mean:.3g} ({low:.3g} to {high:.3g})"
 
 
 def _disagreements(rows: Sequence[Row]) -> Iterator[str]:
