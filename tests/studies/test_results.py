@@ -107,7 +107,7 @@ def test_a_line_that_cannot_be_read_is_refused_with_its_place(tmp_path, line, me
 def test_the_shipped_tables_follow_from_the_shipped_runs(folder, tmp_path, monkeypatch):
     monkeypatch.setattr("spansieve.studies.report.write_plots", lambda rows, out: {})  # they take seconds
     results = list(Results(folder).read().values())
-    tables = (folder / "results.md").read_text(encoding="utf-8").partition("\n## Plots")[0]
-    write_report(results, int(tables.partition(" runs are finished")[0].split()[-1]), tmp_path)
+    write_report(results, len(results), tmp_path)
     assert (tmp_path / "results.csv").read_bytes() == (folder / "results.csv").read_bytes()
+    tables = (folder / "results.md").read_text(encoding="utf-8").partition("\n## Plots")[0]
     assert (tmp_path / "results.md").read_text(encoding="utf-8") == tables

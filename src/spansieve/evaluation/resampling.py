@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,10 +83,12 @@ def seeded_interval(first: Counts, second: Counts) -> tuple[float, float, float]
 
 def mean_interval(values: Sequence[float]) -> tuple[float, float, float]:
     """Return the mean of two values or more, and the ends of its interval by Student's t."""
-    mean, reach = float(np.mean(values)), _t_quantile(len(values) - 1) * float(np.std(values, ddof=1))
-    return mean, mean - reach / len(values) ** 0.5, mean + reach / len(values) ** 0.5
+    mean, error = float(np.mean(values)), float(np.std(values, ddof=1)) / len(values) ** 0.5
+    reach = _t_quantile(len(values) - 1) * error
+    return mean, mean - reach, mean + reach
 
 
+@cache
 def _t_quantile(freedom: int) -> float:
     """With t = tan(angle) * sqrt(freedom), the density is a power of the angle's cosine, which is quick to sum."""
     angles = np.linspace(0, np.pi / 2, 100_000)
