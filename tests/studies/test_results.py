@@ -111,3 +111,17 @@ def test_the_shipped_tables_follow_from_the_shipped_runs(folder, tmp_path, monke
     assert (tmp_path / "results.csv").read_bytes() == (folder / "results.csv").read_bytes()
     tables = (folder / "results.md").read_text(encoding="utf-8").partition("\n## Plots")[0]
     assert (tmp_path / "results.md").read_text(encoding="utf-8") == tables
+
+
+def test_the_report_gives_the_last_size_of_the_graphs_and_keeps_f1_between_0_and_100(tmp_path, monkeypatch):
+    monkeypatch.setattr("spansieve.studies.report.write_plots", lambda rows, out: {})
+    stored = next(iter(Results(ROOT / "tests" / "fixtures" / "format-3" / "study").read().values()))
+    results = []
+    for seed, (f1, candidates) in enumerate([(0, 21), (0.6, 22), (0.6, 23)]):
+        sizes = [{"words": 20, "candidates": 90}, {"words": 20, "candidates": candidates}]
+        history = [stored["history"][0] | {"dev_f1": f1, "graph_sizes": sizes}]
+        results.append(stored | {"settings": {"seed": seed}, "history": history})
+    write_report(results, 3, tmp_path)
+    graphs, _, speed = (tmp_path / "results.md").read_text(encoding="utf-8").partition("## Speed")
+    assert "| 110.0 (97.6 to 122.4) |" in graphs  # 4.303 * 5 / sqrt(3) to each side
+    assert "| 40.0 (0.0 to 100.0) |" in speed

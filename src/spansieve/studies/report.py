@@ -133,14 +133,22 @@ def _graph_table(rows: Sequence[Row]) -> Iterator[str]:
     if not (filtered := [row for row in rows if row.result.get("graphs")]):
         return
     yield "## What the graphs hold"
-    yield "In percent, on dev unless stated. A graph offers a choice if two of its candidates overlap."
+    yield (
+        "In percent, on dev unless stated. A graph offers a choice if two of its candidates overlap. Size is in "
+        "candidates for 100 words, on a few training sentences at the end, with its 95% interval over the seeds."
+    )
     lines = [
         [for_markdown(name)]
         + [f"{100 * fmean(row.result['graphs'][split][key] for row in own):.1f}" for split, key in _GRAPHS.values()]
-        + [f"{100 * fmean(row.scores['dev']['f1'] for row in own):.1f}"]
+        + [f"{100 * fmean(row.scores['dev']['f1'] for row in own):.1f}", _graph_size(own)]
         for name, own in grouped(filtered, varying(filtered)).items()
     ]
-    yield markdown_table(["", *_GRAPHS, "F1 as decoded"], lines)
+    yield markdown_table(["", *_GRAPHS, "F1 as decoded", "Size"], lines)
+
+
+def _graph_size(rows: Sequence[Row]) -> str:
+    logged = ([size for epoch in row.result["history"] for size in epoch["graph_sizes"]] for row in rows)
+    return _percent([sizes[-1]["candidates"] / sizes[-1]["words"] for sizes in logged if sizes], most=math.inf)
 
 
 def _speed_table(rows: Sequence[Row]) -> Iterator[str]:
@@ -148,20 +156,27 @@ def _speed_table(rows: Sequence[Row]) -> Iterator[str]:
         return
     yield "## Speed"
     yield (
-        "Geometric means, with 95% intervals over the seeds. Scoring and decoding are of one dev sentence, in batches. "
-        "Scoring includes the encoder, decoding the marginals, and an epoch its evaluation."
+        "Means, geometric for times, with 95% intervals over the seeds. Scoring and decoding are of one dev sentence, "
+        "in batches. Scoring includes the encoder, decoding the marginals, and an epoch its evaluation."
     )
     lines = []
     for name, own in grouped(timed, varying(timed)).items():
         histories = [row.result["history"] for row in own if row.result["history"]]  # a probe has no epochs
-        columns = (
+        times = (
             [row.scores["scoring_ms"] for row in own],
             [1000 * row.scores["decoding_ms"] for row in own],
             [history[-1]["seconds"] / history[-1]["epoch"] for history in histories],
-            [100 * history[0]["dev_f1"] for history in histories],
         )
-        lines.append([for_markdown(name), *map(_geometric, columns)])
+        first_f1 = _percent([history[0]["dev_f1"] for history in histories])
+        lines.append([for_markdown(name), *map(_geometric, times), first_f1])
     yield markdown_table(["", "Scoring, ms", "Decoding, µs", "An epoch, s", "Dev F1 logged after one epoch"], lines)
+
+
+def _percent(shares: Sequence[float], most: float = 1) -> str:
+    if len(shares) < 2:
+        return f"{100 * shares[0]:.1f}" if shares else ""
+    mean, low, high = (100 * min(max(end, 0), most) for end in mean_interval(shares))
+    return f"{mean:.1f} ({low:.1f} to {high:.1f})"
 
 
 def _geometric(values: Sequence[float]) -> str:
