@@ -36,9 +36,7 @@ def _by_epoch(row: Row) -> Points:
 
 
 def _graph(part: str) -> Callable[[Row], Points]:
-    return lambda row: (
-        (size["updates"], size[part]) for line in row.result["history"] for size in line.get("graph_sizes", ())
-    )
+    return lambda row: ((size["updates"], size[part]) for size in row.graph_sizes)
 
 
 _PLOTS = {

@@ -147,8 +147,8 @@ def _graph_table(rows: Sequence[Row]) -> Iterator[str]:
 
 
 def _graph_size(rows: Sequence[Row]) -> str:
-    logged = ([size for epoch in row.result["history"] for size in epoch["graph_sizes"]] for row in rows)
-    return _percent([sizes[-1]["candidates"] / sizes[-1]["words"] for sizes in logged if sizes], most=math.inf)
+    last = [sizes[-1] for row in rows if (sizes := row.graph_sizes)]
+    return _percent([size["candidates"] / size["words"] for size in last], most=math.inf)
 
 
 def _speed_table(rows: Sequence[Row]) -> Iterator[str]:

@@ -96,6 +96,11 @@ class Row:
     scores: Mapping[str, Any]
     result: Result
 
+    @property
+    def graph_sizes(self) -> list[dict[str, float]]:
+        """Those logged during training, in order."""
+        return [size for line in self.result["history"] for size in line.get("graph_sizes", ())]
+
     def name(self, keys: Iterable[str]) -> str:
         named = (
             str(value) if key in ("corpus", "model", "span", "decoder") else f"{key}={value}"
